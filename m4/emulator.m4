@@ -1,0 +1,2 @@
+# Find what the emulate back end needs.
+AC_DEFUN([PTSCOPE_EMULATOR], [])
