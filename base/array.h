@@ -36,9 +36,9 @@
 #define array_last(array) (&(array)->at[(array)->count - 1])
 
 /* `item` points to each element in turn. The array must not grow meanwhile. */
-#define array_each(item, array)                              \
-	for (__typeof__(&(array)->at[0]) item = (array)->at; \
-	     item && item < (array)->at + (array)->count; item++)
+#define array_each(item, array)                                                               \
+	for (__auto_type item = (array)->at + 0; item && item < (array)->at + (array)->count; \
+	     item++)
 
 #define array_sort(array, compare)                                                         \
 	do {                                                                               \

@@ -1,0 +1,57 @@
+/* storage/index.h: one recording with its index, opened for reading.
+ *
+ * Use an index from one thread at a time. Names and messages in it are untrusted text.
+ */
+#ifndef STORAGE_INDEX_H
+#define STORAGE_INDEX_H
+
+#include "base/progress.h"
+#include "decode/clock.h"
+
+struct index;
+
+/* A zeroed one gives the defaults. */
+struct index_options {
+	unsigned workers; /* 0 for one on each core */
+	bool force;	  /* build the index even if it is sound */
+	const struct progress *progress;
+};
+
+/* Open the recording at `path`, first building its index unless a sound one is there. */
+MUST_CHECK struct error *index_open(const char *path, const struct index_options *options,
+				    struct index **out);
+void index_close(struct index *index);
+DEFINE_CLEANUP(struct index *, index_close)
+
+const char *index_recording_path(const struct index *index);
+const char *index_path(const struct index *index);
+
+/* Whether index_open had to build it. */
+bool index_was_built(const struct index *index);
+
+/* A value of the `meta` table, or NULL. */
+const char *index_meta(const struct index *index, const char *key);
+
+/* Times are those of an emulated run, and every screen must say so. */
+bool index_is_emulated(const struct index *index);
+
+const struct clock *index_clock(const struct index *index);
+
+/* What the user should know before trusting it, such as that the file was cut short: a sentence
+ * each, and NULL past the last. */
+const char *index_warning(const struct index *index, size_t i);
+
+/* The `thread` column, from 0. A tid that the kernel reused makes two. */
+struct thread_summary {
+	uint32_t thread;
+	int32_t pid, tid; /* -1 for the thread that stands for unknown owners */
+	const char *comm;
+	uint64_t insn_count, recovered_count, error_count, event_count;
+	uint64_t first_tsc, last_tsc; /* of its instructions; NO_TSC if they have none */
+	const char *failure;	      /* why none of its trace decodes, or NULL */
+};
+
+size_t index_thread_count(const struct index *index);
+const struct thread_summary *index_thread(const struct index *index, uint32_t thread);
+
+#endif
