@@ -1,0 +1,100 @@
+#include "src/record/advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static const struct advice obstacles[OBSTACLE_COUNT] = {
+	[OBSTACLE_NO_INTERPRETER] = { "its interpreter or loader does not exist",
+				      "check its #! line, or the output of 'readelf -l'" },
+	[OBSTACLE_PRIVILEGED] = { "it is setuid, setgid or has capabilities, which emulation "
+				  "cannot give it",
+				  "record a plain copy of it, as the user that it needs to be" },
+	[OBSTACLE_UNREADABLE] = { "it may be run but not read",
+				  "record it as a user who can read it" },
+	[OBSTACLE_32_BIT] = { "it is a 32-bit program, and the emulator runs only 64-bit ones",
+			      "build it without -m32, or record it with Intel PT hardware" },
+	[OBSTACLE_FOREIGN] = { "it is not an x86 program", "build it for x86-64" },
+	[OBSTACLE_SANITIZER] = { "it is built with ASan, TSan or MSan, whose shadow memory "
+				 "collides with Valgrind",
+				 "build it without -fsanitize=address, thread or memory" },
+	[OBSTACLE_VALGRIND] = { "it is a Valgrind tool, and so is the emulator",
+				"record the program without Valgrind" },
+	[OBSTACLE_NO_PROC] = { "/proc is not mounted, and Valgrind needs it",
+			       "mount it with 'mount -t proc proc /proc'" },
+};
+
+struct advice advise_on_obstacle(enum obstacle obstacle)
+{
+	return obstacles[obstacle];
+}
+
+static char *missing_syscall(const char *number)
+{
+	return xasprintf("Valgrind lacks system call %d, so it failed with ENOSYS; if the program "
+			 "has no fallback, build ptscope with a newer Valgrind",
+			 atoi(number));
+}
+
+static char *missing_instruction(const char *bytes)
+{
+	if (!strncmp(bytes, "0x62 ", strlen("0x62 ")))
+		return xstrdup("Valgrind cannot run AVX-512 instructions, so one raised SIGILL; "
+			       "build with -march=x86-64-v3 or -mno-avx512f");
+	return xasprintf("Valgrind does not know the instruction %s, so it raised SIGILL; if it is "
+			 "valid, build for an older processor, as with -march=x86-64-v3",
+			 bytes);
+}
+
+static char *too_many_threads(const char *rest)
+{
+	(void)rest;
+	return xstrdup("Valgrind ended the program, which has more threads than it had room for; "
+		       "record with a larger --max-threads");
+}
+
+static char *too_many_mappings(const char *rest)
+{
+	(void)rest;
+	return xstrdup("Valgrind ended the program, which has more than 30,000 memory mappings; "
+		       "record a smaller case, or use Intel PT hardware");
+}
+
+static char *out_of_memory(const char *rest)
+{
+	(void)rest;
+	return xstrdup("Valgrind ran out of memory and ended the program; raise 'ulimit -v' and "
+		       "'ulimit -d', or record a smaller case");
+}
+
+static char *crash(const char *rest)
+{
+	(void)rest;
+	return xstrdup("Valgrind gave up, through no fault of the program; 'ptscope info' shows "
+		       "its log");
+}
+
+char *advise_on_log(const char *line)
+{
+	static const struct {
+		const char *mark;
+		char *(*advise)(const char *rest);
+	} symptoms[] = {
+		{ "unhandled amd64-linux syscall: ", missing_syscall },
+		{ "unhandled instruction bytes: ", missing_instruction },
+		{ "Use --max-threads=", too_many_threads },
+		{ "VG_N_SEGMENTS is too low", too_many_mappings },
+		{ "memory management: out of memory", out_of_memory },
+		{ "the 'impossible' happened", crash },
+		{ "): Assertion '", crash },
+		{ "Valgrind has to exit now", crash },
+		{ "EXEC FAILED", crash },
+	};
+	for (size_t i = 0; i < ARRAY_LEN(symptoms); i++) {
+		const char *found = strstr(line, symptoms[i].mark);
+		if (found)
+			return symptoms[i].advise(found + strlen(symptoms[i].mark));
+	}
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* src/record/tool/channel.h: this process's end of src/record/protocol.h.
+ *
+ * Once the collector has hung up, notes are dropped and the program runs on.
+ */
+#ifndef SRC_RECORD_TOOL_CHANNEL_H
+#define SRC_RECORD_TOOL_CHANNEL_H
+
+#include "src/record/protocol.h"
+#include "src/record/tool/valgrind.h"
+
+/* Takes `door`. */
+void channel_open(int door);
+
+/* In a new child: leave the parent's ring and get another. */
+void channel_reopen(void);
+
+int channel_door(void);
+
+/* Whether the collector still listens. Costs a system call. */
+bool channel_is_heard(void);
+
+/* The TSC. Any two readings also differ once they are rounded to nanoseconds. */
+uint64_t now(void);
+
+/* Waits if the ring is full. A note without a time gets the present. */
+void send_note(struct note note, const void *payload);
+void send_text(struct note note, const char *text);
+
+/* Have the file `fd` copied into the recording. False if it was not. */
+bool store_file(int fd, const char *path, struct perf_file_id *id);
+
+#endif

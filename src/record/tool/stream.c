@@ -1,0 +1,228 @@
+#include "src/record/tool/stream.h"
+
+#include "src/record/tool/channel.h"
+
+enum {
+	/* A segment is the least that can be decoded, so both its bytes and its work are bounded.
+	 */
+	SEGMENT_BYTES = 12 << 10,
+	SEGMENT_BLOCKS = 64 << 10,
+};
+
+/* Marks a free place on the return stack. No code can be at this address. */
+#define NO_RETURN 0x8badca11f00dca11u
+
+struct flow flow = { .branches = PT_NO_BRANCHES };
+
+static struct stream *current;
+static _Alignas(8) uint8_t packets[4 * STAMP_BYTES];
+static struct pt_writer pt = { .at = packets };
+static bool segment_is_new; /* it began while the present blocks were running */
+
+static void forget_returns(void)
+{
+	if (flow.returns[flow.top] == NO_RETURN)
+		return;
+	for (int i = 0; i < RETURN_STACK_DEPTH; i++)
+		flow.returns[i] = NO_RETURN;
+}
+
+static inline void write_branches(void)
+{
+	pt_write_branches(&pt, flow.branches);
+	flow.branches = PT_NO_BRANCHES;
+}
+
+static void write_time(uint64_t tsc)
+{
+	current->last_tsc = MAX(current->last_tsc, tsc);
+	pt_write_tsc(&pt, current->last_tsc);
+}
+
+static void send_packets(Addr ip)
+{
+	struct note note = {
+		.kind = NOTE_TRACE,
+		.size = pt.at - packets,
+		.tid = current->tid,
+		.value = current->on,
+		.tsc = current->last_tsc,
+		.address = ip,
+	};
+	send_note(note, packets);
+	current->segment_bytes += note.size;
+	pt.at = packets;
+}
+
+static bool segment_is_full(void)
+{
+	return !current->begun || current->segment_bytes >= SEGMENT_BYTES ||
+	       current->segment_blocks >= SEGMENT_BLOCKS;
+}
+
+static void begin_segment(Addr ip, uint64_t tsc)
+{
+	pt_write_psb(&pt);
+	write_time(tsc);
+	if (current->on) {
+		pt_write_mode_64(&pt);
+		pt_write_whole_ip(&pt, PT_FUP, ip); /* perf misreads a compressed one */
+	}
+	pt_write_psbend(&pt);
+
+	forget_returns();
+	current->begun = segment_is_new = true;
+	current->mode_known = current->on;
+	current->segment_bytes = current->segment_blocks = 0;
+}
+
+/* Stamp the time and send the packets, with tracing on and `ip` about to run. */
+static __attribute__((noinline)) void checkpoint(Addr ip)
+{
+	write_branches();
+	if (segment_is_full())
+		begin_segment(ip, now());
+	else
+		write_time(now());
+	send_packets(ip);
+}
+
+static inline void checkpoint_if_due(Addr ip)
+{
+	if (unlikely(pt.at >= packets + STAMP_BYTES))
+		checkpoint(ip);
+}
+
+/* The same with tracing off. */
+static void write_idle_time(uint64_t tsc)
+{
+	if (segment_is_full())
+		begin_segment(0, tsc);
+	write_time(tsc);
+}
+
+void stream_select(struct stream *stream)
+{
+	if (current)
+		current->last_ip = pt.last_ip;
+	current = stream;
+	pt.last_ip = stream->begun ? stream->last_ip : 0;
+	forget_returns();
+}
+
+void stream_resume(Addr ip)
+{
+	if (!current->on) {
+		write_idle_time(now());
+		if (!current->mode_known)
+			pt_write_mode_64(&pt);
+		pt_write_ip(&pt, PT_TIP_PGE, ip);
+		current->on = current->mode_known = true;
+		current->last_remark = 0;
+	} else if (current->segment_blocks >= SEGMENT_BLOCKS) {
+		checkpoint(ip);
+	}
+	segment_is_new = false;
+}
+
+static void turn_off(void)
+{
+	pt_write_disable(&pt);
+	current->on = false;
+	send_packets(0);
+}
+
+void stream_interrupt(Addr ip, uint64_t tsc)
+{
+	if (!current->on)
+		return;
+	write_branches();
+	write_time(tsc);
+	pt_write_ip(&pt, PT_FUP, ip);
+	turn_off();
+}
+
+void stream_enter_kernel(uint64_t tsc)
+{
+	if (!current->on)
+		return;
+	write_branches();
+	write_time(tsc);
+	turn_off();
+}
+
+void stream_remark(enum own_remark remark, uint64_t value, uint64_t tsc)
+{
+	tl_assert(!current->on);
+	if (!current->begun)
+		begin_segment(0, tsc);
+	else if (tsc > current->last_tsc)
+		write_time(tsc);
+	pt_write_mnt(&pt, remark | value << 8);
+	current->last_remark = remark;
+	send_packets(0);
+}
+
+void stream_ran(uint64_t count)
+{
+	if (!segment_is_new)
+		current->segment_blocks += count;
+}
+
+void trace_full_history(Addr ip)
+{
+	uint64_t taken = flow.branches & 1;
+	flow.branches >>= 1;
+	write_branches();
+	checkpoint_if_due(ip);
+	flow.branches = PT_NO_BRANCHES << 1 | taken;
+}
+
+static inline void write_target(Addr target)
+{
+	write_branches();
+	pt_write_ip(&pt, PT_TIP, target);
+}
+
+void trace_indirect_jump(Addr ip, Addr target)
+{
+	checkpoint_if_due(ip);
+	write_target(target);
+}
+
+void trace_indirect_call(Addr ip, Addr target, Addr return_address)
+{
+	checkpoint_if_due(ip);
+	write_target(target);
+	flow.top = (flow.top + 1) % RETURN_STACK_DEPTH;
+	flow.returns[flow.top] = return_address;
+}
+
+void trace_return(Addr ip, Addr target)
+{
+	if (unlikely(flow.branches >> PT_MOST_BRANCHES))
+		write_branches();
+	checkpoint_if_due(ip);
+	if (likely(flow.returns[flow.top] == target)) {
+		flow.returns[flow.top] = NO_RETURN;
+		flow.top = (flow.top - 1) % RETURN_STACK_DEPTH;
+		flow.branches = flow.branches << 1 | 1;
+	} else {
+		/* Here perf pops its stack and libipt does not, so nothing older is safe to use. */
+		forget_returns();
+		write_target(target);
+	}
+}
+
+void trace_trap(void)
+{
+	stream_enter_kernel(now());
+}
+
+void trace_detour(Addr expected, Addr target)
+{
+	uint64_t tsc = now();
+	stream_interrupt(expected, tsc);
+	stream_remark(REMARK_REDIRECT, 0, tsc);
+	stream_resume(target);
+}

@@ -1,0 +1,57 @@
+/* src/record/tool/stream.h: a software PT unit, which writes one thread's packets at a time. */
+#ifndef SRC_RECORD_TOOL_STREAM_H
+#define SRC_RECORD_TOOL_STREAM_H
+
+#include "decode/own_format.h"
+#include "decode/pt_writer.h"
+#include "src/record/tool/valgrind.h"
+
+enum { RETURN_STACK_DEPTH = 64 }; /* as in the hardware, so decoders hold as many */
+
+/* What translated code updates by itself. */
+extern struct flow {
+	uint64_t branches; /* not yet written, as pt_write_branches takes them */
+	uint64_t top;	   /* the place in `returns` of the newest */
+	uint64_t returns[RETURN_STACK_DEPTH];
+} flow;
+
+/* A zeroed one with a `tid` is a new stream, with tracing off. */
+struct stream {
+	uint32_t tid;
+	bool begun, on, mode_known;
+	enum own_remark last_remark; /* since tracing went off */
+	uint64_t last_ip, last_tsc;
+	uint64_t segment_bytes, segment_blocks; /* since the last PSB */
+};
+
+/* Direct all that follows to `stream`. Tracing must be off in the one before. */
+void stream_select(struct stream *stream);
+
+/* The instruction at `ip` runs next: turn tracing on, unless it is on. */
+void stream_resume(Addr ip);
+
+/* Turn tracing off before the instruction at `ip`, unless it is off. */
+void stream_interrupt(Addr ip, uint64_t tsc);
+
+/* Turn tracing off after the instruction that entered the kernel, unless it is off. */
+void stream_enter_kernel(uint64_t tsc);
+
+/* Say why tracing is off from `tsc` on. */
+void stream_remark(enum own_remark remark, uint64_t value, uint64_t tsc);
+
+/* `count` blocks have run since the last stream_resume. */
+void stream_ran(uint64_t count);
+
+/* Translated code calls the rest, when the instruction at `ip` can no longer fault. */
+
+/* flow.branches holds one outcome more than PT_MOST_BRANCHES: that of `ip`. */
+void trace_full_history(Addr ip);
+void trace_indirect_jump(Addr ip, Addr target);
+void trace_indirect_call(Addr ip, Addr target, Addr return_address);
+void trace_return(Addr ip, Addr target);
+void trace_trap(void);
+
+/* Valgrind goes to `target` where a processor would go to `expected`. */
+void trace_detour(Addr expected, Addr target);
+
+#endif
