@@ -26,7 +26,8 @@ AC_DEFUN([PTSCOPE_LIBRARY],
 	 [AC_CHECK_LIB([$1], [$2], [CORE_LIBS="$CORE_LIBS -l$1"],
 		       [AC_MSG_ERROR([lib$1 is missing; REMEDY])])])
 
-PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw libzstd libxxhash jansson])
+PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw libzstd libxxhash
+			  libseccomp jansson])
 PTSCOPE_LIBRARY([ipt], [pt_insn_alloc_decoder])
 PTSCOPE_LIBRARY([iberty], [cplus_demangle])
 PTSCOPE_PACKAGES([UI], [ncursesw inih])

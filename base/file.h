@@ -6,12 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-
-/* Borrowed bytes. */
-struct bytes {
-	const uint8_t *at;
-	size_t size;
-};
+#include "base/reader.h"
 
 /* A zeroed one holds nothing. */
 struct mapped_file {

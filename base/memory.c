@@ -23,6 +23,11 @@ void *xcalloc(size_t count, size_t size)
 	return must_allocate(calloc(count ?: 1, size));
 }
 
+void *xrealloc(void *old, size_t size)
+{
+	return xreallocarray(old, size, 1);
+}
+
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return must_allocate(reallocarray(old, count ?: 1, size));

@@ -15,8 +15,11 @@
 /* Returns `pointer`, the result of some library's allocator, or aborts if it is NULL. */
 NOT_NULL void *must_allocate(void *pointer);
 
+/* libiberty calls these three as well, and its own would clash if one were missing. */
 NOT_NULL void *xmalloc(size_t size);
 NOT_NULL void *xcalloc(size_t count, size_t size);
+NOT_NULL void *xrealloc(void *old, size_t size);
+
 NOT_NULL void *xreallocarray(void *old, size_t count, size_t size);
 NOT_NULL char *xstrdup(const char *string);
 NOT_NULL char *xstrndup(const char *string, size_t most);

@@ -8,7 +8,7 @@
 void text_grow(struct text *text, size_t extra)
 {
 	text->capacity = MAX(text->length + extra + 1, 2 * text->capacity + 64);
-	text->at = xreallocarray(text->at, text->capacity, 1);
+	text->at = xrealloc(text->at, text->capacity);
 }
 
 void text_add_spaces(struct text *text, size_t count)
@@ -17,14 +17,13 @@ void text_add_spaces(struct text *text, size_t count)
 	text->length += count;
 }
 
-void text_printf(struct text *text, const char *format, ...)
+void text_vprintf(struct text *text, const char *format, va_list args)
 {
 	for (size_t room = 64;;) {
-		char *end = text_room(text, room);
-		va_list args;
-		va_start(args, format);
-		int length = vsnprintf(end, room + 1, format, args);
-		va_end(args);
+		va_list copy;
+		va_copy(copy, args);
+		int length = vsnprintf(text_room(text, room), room + 1, format, copy);
+		va_end(copy);
 		if (length < 0)
 			return;
 		if ((size_t)length <= room) {
@@ -33,6 +32,14 @@ void text_printf(struct text *text, const char *format, ...)
 		}
 		room = length;
 	}
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	text_vprintf(text, format, args);
+	va_end(args);
 }
 
 static bool reorders_text(wchar_t c)
@@ -91,4 +98,13 @@ char *text_escape(const char *string)
 	struct text text = { 0 };
 	text_add_escaped(&text, string, strlen(string));
 	return text_take(&text);
+}
+
+void text_add_decimal(struct text *text, uint64_t number)
+{
+	char digits[20], *first = digits + sizeof(digits);
+	do
+		*--first = '0' + number % 10;
+	while (number /= 10);
+	text_add_bytes(text, first, digits + sizeof(digits) - first);
 }

@@ -3,6 +3,7 @@
 #define BASE_TEXT_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -43,7 +44,9 @@ static inline void text_add_char(struct text *text, char c)
 }
 
 void text_add_spaces(struct text *text, size_t count);
+void text_add_decimal(struct text *text, uint64_t number); /* several times as quick as printf */
 PRINTF(2, 3) void text_printf(struct text *text, const char *format, ...);
+PRINTF(2, 0) void text_vprintf(struct text *text, const char *format, va_list args);
 
 /* Add `size` bytes, with \xNN for each that the locale cannot print or that reorders text.
  * Returns the number of columns added. */

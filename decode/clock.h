@@ -8,6 +8,12 @@
 /* Stands where a TSC is not known. */
 enum { NO_TSC = 0 };
 
+/* The earlier of those that are known. */
+static inline uint64_t tsc_earlier(uint64_t a, uint64_t b)
+{
+	return a == NO_TSC || (b != NO_TSC && b < a) ? b : a;
+}
+
 /* perf time = zero + (tsc * mult >> shift) */
 struct clock {
 	uint64_t shift, mult, zero;

@@ -1,0 +1,24 @@
+/* decode/block_table.h: the blocks that one decoder has met, each read once.
+ *
+ * Lengths and classes come from libipt, so they agree with its flow by construction.
+ */
+#ifndef DECODE_BLOCK_TABLE_H
+#define DECODE_BLOCK_TABLE_H
+
+#include "decode/block.h"
+#include "decode/code.h"
+
+/* Use one from one thread at a time. */
+struct block_table;
+
+struct block_table *block_table_create(void);
+void block_table_destroy(struct block_table *table);
+
+/* The block at `ip` as `code` sees it, or NULL if no instruction can be read there. */
+const struct block *block_table_get(struct block_table *table, struct code_view *code, uint64_t ip,
+				    enum pt_exec_mode mode);
+
+/* Forget every block if they have outgrown their share of memory, and say whether it did. */
+bool block_table_trim(struct block_table *table);
+
+#endif

@@ -1,0 +1,20 @@
+#include "decode/flow.h"
+
+const char *tsc_error_name(enum tsc_error error)
+{
+	static const char *const names[] = {
+		[TSC_BACKWARDS] = "ran_backwards", [TSC_IMPLAUSIBLE] = "implausible",
+		[TSC_LOST_MTC] = "lost_mtc",	   [TSC_LOST_CYC] = "lost_cyc",
+		[TSC_MISSING] = "missing",
+	};
+	return names[error];
+}
+
+void flow_deinit(struct flow *flow)
+{
+	array_deinit(&flow->stretches);
+	array_deinit(&flow->notes);
+	text_deinit(&flow->details);
+	array_deinit(&flow->runs);
+	array_deinit(&flow->ticks);
+}

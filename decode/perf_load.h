@@ -1,0 +1,10 @@
+/* decode/perf_load.h: fill a recording from perf.data, whoever wrote it. */
+#ifndef DECODE_PERF_LOAD_H
+#define DECODE_PERF_LOAD_H
+
+#include "decode/recording.h"
+
+/* Reads recording->file, which the recording goes on borrowing from. */
+MUST_CHECK struct error *perf_load(struct recording *recording);
+
+#endif

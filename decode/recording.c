@@ -1,0 +1,166 @@
+#include "decode/recording.h"
+
+#include <errno.h>
+
+#include "decode/perf_load.h"
+#include "decode/segment.h"
+
+enum { MOST_WARNINGS = 50 };
+
+const char *recording_meta(const struct recording *recording, const char *key)
+{
+	array_each(entry, &recording->meta)
+		if (!strcmp(entry->key, key))
+			return entry->value;
+	return NULL;
+}
+
+void recording_set_meta(struct recording *recording, const char *key, const char *value)
+{
+	enum { MOST_KEYS = 1000 };
+	array_each(entry, &recording->meta) {
+		if (!strcmp(entry->key, key)) {
+			free(entry->value);
+			entry->value = xstrdup(value);
+			return;
+		}
+	}
+	if (recording->meta.count < MOST_KEYS)
+		array_add(&recording->meta, { xstrdup(key), xstrdup(value) });
+}
+
+void recording_warn(struct recording *recording, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	CLEANUP(free) char *warning = xvasprintf(format, args);
+	va_end(args);
+
+	array_each(earlier, &recording->warnings)
+		if (!strcmp(*earlier, warning))
+			return;
+	if (recording->warnings.count < MOST_WARNINGS)
+		array_add(&recording->warnings, TAKE(warning));
+}
+
+void recording_set_cpu(struct recording *recording, struct pt_cpu cpu)
+{
+	struct pt_config *pt = &recording->pt;
+	pt->cpu = cpu;
+	/* Every model since those that libipt 2.0 knows has had these. */
+	if (cpu.vendor == pcv_intel && pt_cpu_errata(&pt->errata, &cpu) < 0)
+		pt->errata = (struct pt_errata){ .bdm70 = 1, .skd022 = 1, .apl11 = 1 };
+}
+
+static uint64_t owner_key(int32_t cpu, int32_t tid)
+{
+	return cpu >= 0 ? (uint64_t)1 << 32 | cpu : (uint32_t)tid;
+}
+
+static struct schedule *find_schedule(const struct recording *recording, uint64_t key)
+{
+	return (struct schedule *)map_get(&recording->schedule_by_owner, key);
+}
+
+struct schedule *recording_cpu_schedule(const struct recording *recording, int32_t cpu)
+{
+	return cpu < 0 ? NULL : find_schedule(recording, owner_key(cpu, -1));
+}
+
+struct schedule *recording_tid_schedule(const struct recording *recording, int32_t tid)
+{
+	return find_schedule(recording, owner_key(-1, tid));
+}
+
+struct stream *recording_add_stream(struct recording *recording, int32_t cpu, int32_t tid)
+{
+	struct schedule *schedule = find_schedule(recording, owner_key(cpu, tid));
+	if (!schedule) {
+		schedule = *array_add(&recording->schedules, xcalloc(1, sizeof(struct schedule)));
+		map_put(&recording->schedule_by_owner, owner_key(cpu, tid), (uintptr_t)schedule);
+	}
+	return array_add(&recording->streams, { .cpu = cpu, .tid = tid, .schedule = schedule });
+}
+
+/* A thread's stream has an owner even if the side band never mentions it. */
+static void find_owners(struct recording *recording)
+{
+	array_each(stream, &recording->streams) {
+		if (stream->cpu >= 0 || stream->tid == -1 || stream->schedule->turns.count)
+			continue;
+		struct perf_task_id id = { UINT32_MAX, stream->tid };
+		schedule_start(recording_tid_schedule(recording, stream->tid), NO_TSC, -1,
+			       tasks_thread(&recording->tasks, id, -1));
+	}
+	recording->unknown_thread = tasks_add_unknown(&recording->tasks);
+}
+
+/* The time of the first packet or of the first thing that happened to a thread. */
+static uint64_t find_start(const struct recording *recording)
+{
+	uint64_t start = NO_TSC;
+	array_each(stream, &recording->streams)
+		start = tsc_earlier(start, stream_tsc_from(recording, stream, 0));
+	array_each(thread, &recording->tasks.threads)
+		if ((*thread)->events.count)
+			start = tsc_earlier(start, (*thread)->events.at[0].tsc);
+	return start;
+}
+
+static struct error *map_file(struct recording *recording)
+{
+	struct error *err = mapped_file_init(&recording->file, recording->path);
+	if (err && err->errnum == EACCES)
+		return error_hint(err, "recordings are private to their owner, who can share one "
+				       "with chown or chmod");
+	if (!err && !recording->file.bytes.size)
+		err = error_new(ERROR_FAILED, "'%s' is empty", recording->path);
+	return error_hint(err,
+			  "give a file made by 'ptscope record -- COMMAND' or by 'perf record'");
+}
+
+struct error *recording_open(const char *path, struct recording **out)
+{
+	CLEANUP(recording_close) struct recording *recording = xcalloc(1, sizeof(*recording));
+	recording->path = xstrdup(path);
+	pt_config_init(&recording->pt);
+	TRY(map_file(recording));
+	recording->fingerprint = file_fingerprint(&recording->file.status);
+	recording->images.recording_fingerprint = recording->fingerprint;
+
+	TRY(error_context(perf_load(recording), "cannot read '%s'", path));
+	find_owners(recording);
+	tasks_freeze(&recording->tasks);
+	recording->clock.start_tsc = find_start(recording);
+	*out = TAKE(recording);
+	return NULL;
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording)
+		return;
+	array_each(stream, &recording->streams)
+		stream_deinit(stream);
+	array_each(schedule, &recording->schedules) {
+		schedule_deinit(*schedule);
+		free(*schedule);
+	}
+	array_each(entry, &recording->meta) {
+		free(entry->key);
+		free(entry->value);
+	}
+	array_each(warning, &recording->warnings)
+		free(*warning);
+	array_deinit(&recording->streams);
+	array_deinit(&recording->schedules);
+	array_deinit(&recording->meta);
+	array_deinit(&recording->messages);
+	array_deinit(&recording->warnings);
+	map_deinit(&recording->schedule_by_owner);
+	tasks_deinit(&recording->tasks);
+	images_deinit(&recording->images);
+	mapped_file_deinit(&recording->file);
+	free(recording->path);
+	free(recording);
+}

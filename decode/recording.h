@@ -1,0 +1,71 @@
+/* decode/recording.h: a recording in any format, with everything but its packets understood.
+ *
+ * Once it is open, any number of threads may read it.
+ */
+#ifndef DECODE_RECORDING_H
+#define DECODE_RECORDING_H
+
+#include <intel-pt.h>
+
+#include "decode/clock.h"
+#include "decode/image.h"
+#include "decode/stream.h"
+
+struct meta_entry {
+	char *key, *value;
+};
+
+/* A line that the recorder or Valgrind wrote while recording. */
+struct message {
+	uint64_t tsc;
+	int32_t pid;
+	const char *source, *text;
+};
+
+struct recording {
+	char *path;
+	struct mapped_file file;
+	uint64_t fingerprint; /* changes when any file of the recording does */
+
+	struct clock clock;
+	struct pt_config pt; /* the CPU and its settings, without a buffer */
+	bool is_emulated;
+
+	ARRAY(struct stream) streams;
+	struct images images;
+	struct tasks tasks;
+	const struct thread *unknown_thread;
+
+	ARRAY(struct meta_entry) meta;
+	ARRAY(struct message) messages;
+	ARRAY(char *) warnings; /* what the user should know before trusting it */
+
+	ARRAY(struct schedule *) schedules;
+	struct map schedule_by_owner;
+};
+
+/* Reads each record's header but no packets. A file that is cut short or damaged opens as far as
+ * it goes, with a warning. */
+MUST_CHECK struct error *recording_open(const char *path, struct recording **out);
+void recording_close(struct recording *recording);
+DEFINE_CLEANUP(struct recording *, recording_close)
+
+/* NULL if it has no such key. */
+const char *recording_meta(const struct recording *recording, const char *key);
+
+/* The rest is for loaders. */
+
+void recording_set_meta(struct recording *recording, const char *key, const char *value);
+PRINTF(2, 3) void recording_warn(struct recording *recording, const char *format, ...);
+
+/* Sets the errata too. A model that libipt does not know is not a failure. */
+void recording_set_cpu(struct recording *recording, struct pt_cpu cpu);
+
+/* A stream of a CPU or, if `cpu` is -1, of a thread. Adding another moves it. */
+struct stream *recording_add_stream(struct recording *recording, int32_t cpu, int32_t tid);
+
+/* NULL unless such a stream has been added. */
+struct schedule *recording_cpu_schedule(const struct recording *recording, int32_t cpu);
+struct schedule *recording_tid_schedule(const struct recording *recording, int32_t tid);
+
+#endif
