@@ -47,6 +47,8 @@ struct thread_summary {
 	int32_t pid, tid; /* -1 for the thread that stands for unknown owners */
 	const char *comm;
 	uint64_t insn_count, recovered_count, error_count, event_count;
+	uint64_t insns_with_events;   /* those that come straight after one */
+	uint64_t translation_ticks;   /* spent by the emulator on translating its code */
 	uint64_t first_tsc, last_tsc; /* of its instructions; NO_TSC if they have none */
 	const char *failure;	      /* why none of its trace decodes, or NULL */
 };

@@ -39,6 +39,9 @@ MUST_CHECK struct error *note_find_by_time(struct index *index, const struct not
 
 enum tally_group { TALLY_ERROR, TALLY_EVENT, TALLY_TSC_ERROR };
 
+/* As in the `category` column of `tallies`. */
+const char *tally_group_name(enum tally_group group);
+
 struct tally {
 	enum tally_group group;
 	char name[NOTE_NAME_SIZE];

@@ -1,0 +1,131 @@
+#include "storage/chunks.h"
+
+#include "decode/decoder.h"
+#include "storage/index_private.h"
+
+/* Enough for a screen that spans seams, and for a thread that hops between CPUs. */
+enum { FLOWS_KEPT = 8 };
+
+struct kept_flow {
+	struct segment segment; /* of size 0 if there is none */
+	struct flow flow;
+	uint64_t used_at;
+};
+
+struct chunk_cache {
+	struct index *index;
+	struct decoder *decoder;
+	struct kept_flow flows[FLOWS_KEPT];
+	uint64_t uses;
+	struct open_chunk latest;
+};
+
+struct chunk_cache *chunk_cache_create(struct index *index)
+{
+	struct chunk_cache *cache = xcalloc(1, sizeof(*cache));
+	cache->index = index;
+	cache->decoder = decoder_create(index->recording);
+	return cache;
+}
+
+void chunk_cache_destroy(struct chunk_cache *cache)
+{
+	if (!cache)
+		return;
+	for (size_t i = 0; i < FLOWS_KEPT; i++)
+		flow_deinit(&cache->flows[i].flow);
+	decoder_destroy(cache->decoder);
+	free(cache);
+}
+
+static struct error *read_chunk(struct chunk_cache *cache, const char *sql, uint32_t thread,
+				uint64_t key, struct chunk *out)
+{
+	struct db_rows rows;
+	TRY(DB_RUN(&cache->index->db, &rows, sql, value_integer(thread),
+		   value_integer(MIN(key, INT64_MAX))));
+	*out = (struct chunk){ 0 };
+	if (rows.has_row)
+		*out = (struct chunk){
+			.thread = thread,
+			.first_idx = db_int(&rows, 1),
+			.count = db_int(&rows, 2),
+			.first_tsc = db_int(&rows, 3),
+			.last_tsc = db_int(&rows, 4),
+			.cpu = db_is_null(&rows, 5) ? -1 : db_int(&rows, 5),
+			.segment = { db_int(&rows, 6), db_int(&rows, 7), db_int(&rows, 8) },
+			.skip = db_int(&rows, 9),
+		};
+	return NULL;
+}
+
+struct error *chunk_at_tsc(struct chunk_cache *cache, uint32_t thread, uint64_t tsc,
+			   struct chunk *out)
+{
+	*out = cache->latest.row;
+	if (out->count && out->thread == thread && out->first_tsc <= tsc && tsc < out->last_tsc)
+		return NULL;
+	return read_chunk(cache,
+			  "SELECT * FROM chunks WHERE thread = ? AND first_tsc <= ?"
+			  " ORDER BY first_tsc DESC, first_idx DESC LIMIT 1",
+			  thread, tsc, out);
+}
+
+static const struct flow *flow_of(struct chunk_cache *cache, struct segment segment)
+{
+	struct kept_flow *oldest = cache->flows;
+	for (struct kept_flow *kept = cache->flows; kept < cache->flows + FLOWS_KEPT; kept++) {
+		if (kept->segment.size && kept->segment.stream == segment.stream &&
+		    kept->segment.offset == segment.offset) {
+			kept->used_at = ++cache->uses;
+			return &kept->flow;
+		}
+		if (kept->used_at < oldest->used_at)
+			oldest = kept;
+	}
+
+	if (decoder_trim(cache->decoder))
+		for (size_t i = 0; i < FLOWS_KEPT; i++)
+			cache->flows[i].segment.size = 0;
+	decoder_decode(cache->decoder, segment, FLOW_RUNS, &oldest->flow);
+	oldest->segment = segment;
+	oldest->used_at = ++cache->uses;
+	return &oldest->flow;
+}
+
+static bool holds(const struct chunk *chunk, uint32_t thread, uint64_t idx)
+{
+	return chunk->thread == thread && idx - chunk->first_idx < chunk->count;
+}
+
+static bool lies_in_recording(const struct recording *recording, struct segment segment)
+{
+	return segment.stream < recording->streams.count && segment.size &&
+	       segment.size <= 2 * MAX_SEGMENT_SIZE &&
+	       segment.offset < recording->streams.at[segment.stream].size;
+}
+
+struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+			 struct open_chunk **out)
+{
+	*out = &cache->latest;
+	if (likely(holds(&cache->latest.row, thread, idx)))
+		return NULL;
+
+	cache->latest = (struct open_chunk){ 0 };
+	struct chunk row;
+	TRY(read_chunk(cache,
+		       "SELECT * FROM chunks WHERE thread = ? AND first_idx <= ?"
+		       " ORDER BY first_idx DESC LIMIT 1",
+		       thread, idx, &row));
+	bool is_sound =
+		holds(&row, thread, idx) && lies_in_recording(cache->index->recording, row.segment);
+	const struct flow *flow = is_sound ? flow_of(cache, row.segment) : NULL;
+	if (!flow || row.skip > flow->count || row.count > flow->count - row.skip)
+		return error_hint(
+			error_new(ERROR_STALE,
+				  "the recording or its code has changed since it was indexed"),
+			"open it again, or run 'ptscope index --force'");
+	cache->latest = (struct open_chunk){ row, flow };
+	return NULL;
+}

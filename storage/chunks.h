@@ -1,0 +1,38 @@
+/* storage/chunks.h: find a thread's checkpoints, and decode from them. */
+#ifndef STORAGE_CHUNKS_H
+#define STORAGE_CHUNKS_H
+
+#include "decode/flow.h"
+#include "storage/index.h"
+
+/* A row of `chunks`. */
+struct chunk {
+	uint32_t thread;
+	int32_t cpu;
+	uint64_t first_idx, count;
+	uint64_t first_tsc, last_tsc;
+	struct segment segment;
+	uint64_t skip;
+};
+
+/* A chunk with the flow of its segment, and where in that the latest instruction was found. */
+struct open_chunk {
+	struct chunk row;
+	const struct flow *flow;
+	size_t run, ticks_before;
+};
+
+struct chunk_cache;
+
+struct chunk_cache *chunk_cache_create(struct index *index);
+void chunk_cache_destroy(struct chunk_cache *cache);
+
+/* The thread's last chunk that begins at or before `tsc`; its count is 0 if there is none. */
+MUST_CHECK struct error *chunk_at_tsc(struct chunk_cache *cache, uint32_t thread, uint64_t tsc,
+				      struct chunk *out);
+
+/* The chunk that holds an instruction, decoded. It lasts until the next call. */
+MUST_CHECK struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+				    struct open_chunk **out);
+
+#endif

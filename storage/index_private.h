@@ -1,0 +1,30 @@
+/* storage/index_private.h: an open index, for the files of storage/ that read it. */
+#ifndef STORAGE_INDEX_PRIVATE_H
+#define STORAGE_INDEX_PRIVATE_H
+
+#include "decode/recording.h"
+#include "storage/db.h"
+#include "storage/notes.h"
+
+struct index {
+	struct recording *recording;
+	char *path;
+	bool was_built;
+	struct mapped_file file;
+	struct db db;
+	bool allows_queries; /* the virtual tables and the guards are in place */
+
+	ARRAY(struct meta_entry) meta;
+	ARRAY(struct thread_summary) threads; /* it owns their strings */
+	struct tallies totals;
+
+	struct chunk_cache *chunks;
+
+	/* No note of this thread has an idx in this range. */
+	struct {
+		uint32_t thread;
+		uint64_t first_idx, end_idx;
+	} without_notes;
+};
+
+#endif

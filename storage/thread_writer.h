@@ -1,0 +1,55 @@
+/* storage/thread_writer.h: append to one thread in the index.
+ *
+ * It numbers the thread's instructions, keeps its time from running backwards, and puts the side
+ * band's events in their places.
+ */
+#ifndef STORAGE_THREAD_WRITER_H
+#define STORAGE_THREAD_WRITER_H
+
+#include "decode/flow.h"
+#include "storage/db.h"
+#include "storage/index.h"
+
+/* What all the writers of an index share. */
+struct index_sink {
+	struct db *db;
+	const struct recording *recording;
+	uint64_t last_seq;
+};
+
+struct name_count {
+	const char *name;
+	bool is_error;
+	uint64_t count;
+};
+
+struct thread_writer {
+	struct index_sink *sink;
+	const struct thread *thread;
+	struct thread_summary summary;
+
+	uint64_t floor_tsc; /* nothing that follows is earlier */
+	bool has_time;	    /* some instruction has a TSC of its own */
+	int32_t cpu;
+	size_t events_written; /* of the side band's */
+	bool has_events_here;  /* at the next instruction */
+	const char *open_gap;  /* the name of the latest error, until an instruction follows */
+	char *first_error;
+
+	ARRAY(struct name_count) counts;
+	uint64_t tsc_errors[TSC_ERROR_COUNT];
+};
+
+void thread_writer_init(struct thread_writer *writer, struct index_sink *sink,
+			const struct thread *thread);
+void thread_writer_deinit(struct thread_writer *writer);
+
+/* `stretch` is the thread's next, and part of the `flow` of `segment`. */
+MUST_CHECK struct error *thread_writer_add(struct thread_writer *writer, struct segment segment,
+					   const struct flow *flow,
+					   const struct flow_stretch *stretch);
+
+/* Write the remaining events, and the thread's totals. */
+MUST_CHECK struct error *thread_writer_finish(struct thread_writer *writer);
+
+#endif
