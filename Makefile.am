@@ -16,24 +16,92 @@ EXTRA_DIST = LICENSE
 # From analysis/ down: no terminal, and no command line.
 libcore_a_SOURCES = \
 	base/array.h \
+	base/cache.c base/cache.h \
 	base/cleanup.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
+	base/heap.c base/heap.h \
 	base/macros.h \
 	base/map.c base/map.h \
 	base/memory.c base/memory.h \
 	base/number.c base/number.h \
+	base/pipeline.c base/pipeline.h \
 	base/progress.h \
+	base/reader.h \
+	base/signal_name.h \
 	base/text.c base/text.h \
+	base/value.h \
+	decode/block.c decode/block.h \
+	decode/block_table.c decode/block_table.h \
+	decode/clock.c decode/clock.h \
+	decode/code.c decode/code.h \
+	decode/decoder.c decode/decoder.h \
+	decode/disassembler.c decode/disassembler.h \
+	decode/events.c decode/events.def decode/events.h \
+	decode/flow.c decode/flow.h \
+	decode/flow_error.c \
+	decode/flow_event.c \
+	decode/flow_ipt.c decode/flow_ipt.h \
+	decode/flow_log.c decode/flow_log.h \
+	decode/image.c decode/image.h \
+	decode/instruction.c decode/instruction.h \
+	decode/location.c decode/location.h \
 	decode/own_format.h \
-	decode/perf_format.h
+	decode/packet_clock.c decode/packet_clock.h \
+	decode/packets.c decode/packets.h \
+	decode/perf_file.c decode/perf_file.h \
+	decode/perf_format.h \
+	decode/perf_load.c decode/perf_load.h \
+	decode/perf_loader.h \
+	decode/perf_own.c \
+	decode/perf_sideband.c \
+	decode/perf_trace.c \
+	decode/recording.c decode/recording.h \
+	decode/recovery.c decode/recovery.h \
+	decode/remark.c decode/remark.h \
+	decode/schedule.c decode/schedule.h \
+	decode/segment.c decode/segment.h \
+	decode/space.c decode/space.h \
+	decode/stream.c decode/stream.h \
+	decode/symbols.c decode/symbols.h \
+	decode/tasks.c decode/tasks.h \
+	storage/chunks.c storage/chunks.h \
+	storage/db.c storage/db.h \
+	storage/fields.c storage/fields.h \
+	storage/index.c storage/index.h \
+	storage/index_file.c storage/index_file.h \
+	storage/index_private.h \
+	storage/indexer.c storage/indexer.h \
+	storage/instructions.c storage/instructions.h \
+	storage/instructions_table.c \
+	storage/notes.c storage/notes.h \
+	storage/place.h \
+	storage/query.c storage/query.h \
+	storage/schema.c storage/schema.h \
+	storage/steps.c storage/steps.h \
+	storage/stitcher.c storage/stitcher.h \
+	storage/thread_table.c storage/thread_table.h \
+	storage/thread_writer.c storage/thread_writer.h \
+	storage/tsc_ranges_table.c \
+	analysis/position.c analysis/position.h
 
 libui_a_SOURCES =
 
 ptscope_SOURCES = \
-	src/command.c src/command.h src/commands.def \
+	src/cell.c src/cell.h \
+	src/cmd_dump.c \
+	src/cmd_index.c \
+	src/cmd_info.c \
+	src/cmd_sql.c \
+	src/command.c src/command.h \
+	src/commands.def \
+	src/facts.c src/facts.h \
+	src/json.c src/json.h \
+	src/listing.c src/listing.h \
 	src/main.c \
-	src/report.c src/report.h
+	src/report.c src/report.h \
+	src/session.c src/session.h \
+	src/table.c src/table.h
 ptscope_LDADD = libui.a libcore.a $(UI_LIBS) $(CORE_LIBS)
 
 # Unit tests are cmocka programs. The others are Python scripts that drive the built program.
@@ -41,6 +109,29 @@ TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = python3
 AM_TESTS_ENVIRONMENT = export PTSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
 EXTRA_DIST += tests/harness.py
+
+# A cmocka program links with these. tests/NAME.c is its source, unless it says otherwise.
+LDADD = libtest.a libui.a libcore.a $(CMOCKA_LIBS) $(UI_LIBS) $(CORE_LIBS)
+
+if HAVE_CMOCKA
+check_LIBRARIES += libtest.a
+libtest_a_SOURCES = \
+	tests/inspect.c tests/inspect.h \
+	tests/synth.c tests/synth.h tests/synth_cpu.c tests/synth_private.h tests/synth_script.c \
+	tests/unit.h
+AM_CPPFLAGS += -DTOY_PROGRAM='"$(abs_builddir)/tests/toy"'
+
+EXTRA_DIST += tests/programs/toy.S
+CLEANFILES += tests/toy
+EXTRA_libtest_a_DEPENDENCIES = tests/toy
+tests/toy: tests/programs/toy.S
+	$(AM_V_CCLD)$(CC) -nostdlib -static -no-pie -Wl,-e,main,-Ttext=0x401000 -o $@ $<
+
+UNIT_TESTS = \
+	tests/threads_test
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
 
 include src/record/local.am
 include ui/local.am

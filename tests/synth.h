@@ -30,4 +30,7 @@ struct index *synth_open(struct synth *synth);
 /* The address of a label of the toy program. */
 uint64_t synth_address(const struct synth *synth, const char *label);
 
+/* The addresses that `run` lines executed in a thread, and how many. */
+const uint64_t *synth_truth(const struct synth *synth, int32_t tid, size_t *count);
+
 #endif

@@ -1,0 +1,106 @@
+/* src/cmd_dump.c: `ptscope dump`. */
+#include <inttypes.h>
+
+#include "analysis/position.h"
+#include "src/listing.h"
+#include "src/report.h"
+#include "src/session.h"
+
+struct request {
+	struct place from;
+	enum direction direction;
+	uint64_t count;
+};
+
+static struct error *read_request(const struct invocation *call, struct index *index,
+				  struct request *request)
+{
+	request->direction = option_value(call, "reverse") ? BACKWARD : FORWARD;
+	const char *at = option_value(call, "at") ?: "";
+	TRY(position_parse(index, at, position_default_thread(index), &request->from));
+
+	/* The events before a thread's first instruction, and after its last, go with them. */
+	uint32_t thread = request->from.thread;
+	bool names_no_place = !*at || at[strlen(at) - 1] == ':';
+	if (request->direction == FORWARD && request->from.idx == 0)
+		request->from = place_first(thread);
+	else if (request->direction == BACKWARD &&
+		 (names_no_place ||
+		  request->from.idx + 1 >= index_thread(index, thread)->insn_count))
+		request->from = place_last(thread);
+	return NULL;
+}
+
+static struct error *list_steps(struct index *index, struct request request,
+				struct listing *listing, uint64_t *gaps)
+{
+	uint64_t far_idx = request.direction == FORWARD
+				   ? index_thread(index, request.from.thread)->insn_count - 1
+				   : 0;
+	bool more, at_far_end = false;
+	struct step step;
+	TRY(step_seek(index, request.from, &step, &more));
+	while (more && (request.count || at_far_end)) {
+		TRY(listing_add(listing, &step));
+		if (step_is_insn(&step)) {
+			request.count--;
+			at_far_end = step.at.idx == far_idx;
+		} else {
+			*gaps += step.note.is_error;
+		}
+		if (request.count || at_far_end)
+			TRY(step_move(index, &step, request.direction, &more));
+	}
+	return NULL;
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct request request = { .count = UINT64_MAX };
+	TRY(option_count(call, "count", 0, UINT64_MAX, &request.count));
+	DEINIT(table_deinit) struct table table;
+	TRY(table_init(&table, call));
+	CLEANUP(index_close) struct index *index = NULL;
+	TRY(session_open(call, call->operands[0], &index));
+	session_warn(index);
+	TRY(read_request(call, index, &request));
+
+	const char *fields = option_value(call, "fields");
+	CLEANUP(listing_destroy) struct listing *listing = NULL;
+	TRY(listing_create(index, request.from.thread, fields, &table, &listing));
+	/* One field is a list, for diff or sort. */
+	table.has_header &= table.columns.count > 1 || table.format != FORMAT_TABLE;
+
+	uint64_t gaps = 0;
+	TRY(list_steps(index, request, listing, &gaps));
+	TRY(table_finish(&table));
+	if (fields && gaps)
+		report("instructions are missing in %" PRIu64
+		       " place%s; without --fields, each is shown",
+		       gaps, gaps == 1 ? "" : "s");
+	return NULL;
+}
+
+const struct command command_dump = {
+	.name = "dump",
+	.operands = "FILE",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "Print the instructions that a thread ran",
+	.options =
+		(const struct command_option[]){
+			{ "at", 0, "POS", "Start at [TID:] an index, tsc=N, 12.5ms, 50% or end" },
+			{ "count", 'n', "N", "Stop after N instructions" },
+			{ "reverse", 'r', NULL,
+			  "Go backwards; from the end, unless --at says otherwise" },
+			{ "fields", 0, "LIST",
+			  "Only instructions, with these columns of the SQL table" },
+			TABLE_OPTIONS,
+			SESSION_OPTIONS,
+			{ 0 },
+		},
+	.examples = "ptscope dump run.data --at end --reverse --count 50\n"
+		    "ptscope dump run.data --at 4412:12.5ms --count 1000\n"
+		    "ptscope dump run.data --fields ip,function --format csv",
+	.run = run,
+};

@@ -1,0 +1,72 @@
+#include "src/session.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/pipeline.h"
+#include "src/report.h"
+
+/* Quick work shows no bar, and slow work does not flood a slow link. */
+enum { BAR_INTERVAL_NS = 100000000, BAR_WIDTH = 30 };
+
+struct bar {
+	uint64_t began_ns, drawn_ns;
+};
+
+static bool draw_bar(void *context, uint64_t done, uint64_t total)
+{
+	struct bar *bar = context;
+	uint64_t now = monotonic_ns();
+	if (now - (bar->drawn_ns ?: bar->began_ns) < BAR_INTERVAL_NS)
+		return true;
+	bar->drawn_ns = now;
+	if (!done) {
+		fputs("\rwaiting for another ptscope that is indexing this file\033[K", stderr);
+		return true;
+	}
+
+	char filled[BAR_WIDTH + 1] = { 0 };
+	double share = (double)done / total;
+	memset(filled, '#', share * BAR_WIDTH);
+	fprintf(stderr, "\rindexing [%-*s] %3.0f%%, about %.0f s left\033[K", BAR_WIDTH, filled,
+		100 * share, (now - bar->began_ns) * (1 - share) / share / 1e9 + 0.5);
+	return true;
+}
+
+static bool can_draw_bar(void)
+{
+	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb");
+}
+
+struct error *session_open(const struct invocation *call, const char *path, struct index **out)
+{
+	uint64_t workers = 0;
+	TRY(option_count(call, "jobs", 1, MAX_WORKERS, &workers));
+	struct bar bar = { .began_ns = monotonic_ns() };
+	struct progress progress = { draw_bar, &bar };
+	struct index_options options = {
+		.workers = workers,
+		.force = option_value(call, "force"),
+		.progress = can_draw_bar() ? &progress : NULL,
+	};
+
+	CLEANUP(index_close) struct index *index = NULL;
+	struct error *err = index_open(path, &options, &index);
+	if (bar.drawn_ns)
+		fputs("\r\033[K", stderr);
+	if (err)
+		return err;
+	if (!index_thread_count(index)) {
+		session_warn(index);
+		return error_hint(error_new(ERROR_FAILED, "'%s' holds no threads", path),
+				  "check that the command ran, and record again");
+	}
+	*out = TAKE(index);
+	return NULL;
+}
+
+void session_warn(const struct index *index)
+{
+	for (size_t i = 0; index_warning(index, i); i++)
+		report("%s", index_warning(index, i));
+}

@@ -1,0 +1,41 @@
+/* tests/inspect.h: what an index holds, as strings that a test can compare. */
+#ifndef TESTS_INSPECT_H
+#define TESTS_INSPECT_H
+
+#include "tests/synth.h"
+#include "tests/unit.h"
+
+/* A synthetic recording and its index, for cmocka's `state`. */
+struct subject {
+	struct synth *synth;
+	struct index *index; /* opened by subject_index */
+};
+
+int subject_setup(void **state);
+int subject_teardown(void **state);
+
+#define SUBJECT_TEST(name) cmocka_unit_test_setup_teardown(name, subject_setup, subject_teardown)
+#define SCRIPT(...) synth_script(((struct subject *)*state)->synth, __VA_ARGS__)
+
+struct index *subject_index(void **state);
+
+/* Values with spaces between them, and "; " between rows. The caller frees it. */
+char *query_text(struct index *index, const char *sql);
+
+/* A thread's steps: "main+0x4" for an instruction, with '?' if recovered; "[trace_on]"; "!name". */
+char *steps_text(struct index *index, uint32_t thread);
+
+#define assert_text(call, expected)                   \
+	do {                                          \
+		CLEANUP(free) char *text_ = (call);   \
+		assert_string_equal(text_, expected); \
+	} while (0)
+
+#define assert_query(sql, expected) assert_text(query_text(subject_index(state), sql), expected)
+#define assert_steps(thread, expected) \
+	assert_text(steps_text(subject_index(state), thread), expected)
+
+/* Every thread has exactly the instructions that `run` lines gave it. */
+void assert_truth(const struct synth *synth, struct index *index);
+
+#endif
