@@ -2,6 +2,7 @@
 
 #include "src/record/tool/branch.h"
 #include "src/record/tool/code.h"
+#include "src/record/tool/registers.h"
 #include "src/record/tool/stream.h"
 #include "src/record/tool/threads.h"
 
@@ -183,6 +184,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
 		CALL(out, trace_detour, mkIRExprVec_2(word(closure->nraddr), word(start)));
 		addStmtToIRSB(out, IRStmt_Put(GUEST_OFFSET(RIP), word(start)));
 	}
+	drop_unseen_writes(in);
 	struct branch last = copy_statements(out, in);
 	add_ending(out, &last);
 	return out;
