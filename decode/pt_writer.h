@@ -25,14 +25,18 @@ struct pt_writer {
 /* The low `size` bytes of `bytes`, lowest first. */
 static inline void pt_write_bytes(struct pt_writer *pt, uint64_t bytes, unsigned size)
 {
-	__builtin_memcpy(pt->at, &bytes, sizeof(bytes));
-	pt->at += size;
+	uint8_t *at = pt->at;
+	__builtin_memcpy(at, &bytes, sizeof(bytes));
+	pt->at = at + size;
 }
 
-/* Short TNT packets. `history` is a one followed by the outcomes, with the newest in bit 0.
- * Their number is unpredictable, so this does not branch on it. */
+/* Short TNT packets. `history` is a one followed by the outcomes, with the newest in bit 0. */
 static inline void pt_write_branches(struct pt_writer *pt, uint64_t history)
 {
+	if (history < 128) {
+		pt_write_bytes(pt, history << 1, history != PT_NO_BRANCHES);
+		return;
+	}
 	unsigned count = 63 - __builtin_clzll(history), size = (count + 5) / 6;
 
 	/* Six outcomes go in each byte. The leading one is the stop bit of a partial packet. */
@@ -47,7 +51,7 @@ static inline void pt_write_branches(struct pt_writer *pt, uint64_t history)
 static inline void pt_write_whole_ip(struct pt_writer *pt, enum pt_ip_opcode opcode, uint64_t ip)
 {
 	bool canonical = (uint64_t)((int64_t)(ip << 16) >> 16) == ip;
-	*pt->at++ = opcode | (canonical ? 3 : 6) << 5;
+	pt_write_bytes(pt, opcode | (canonical ? 3 : 6) << 5, 1);
 	pt_write_bytes(pt, ip, canonical ? 6 : 8);
 	pt->last_ip = ip;
 }

@@ -57,7 +57,7 @@ const struct command command_record = {
 			{ "output", 'o', "FILE", "Write here, not to a new PROGRAM.data" },
 			{ "backend", 0, "NAME", "How to trace: emulate" },
 			{ "max-size", 0, "SIZE", "Stop recording at this size (4G)" },
-			{ "max-threads", 0, "N", "Make room for N threads in a process (1024)" },
+			{ "max-threads", 0, "N", "Make room for N threads in a process (4096)" },
 			{ 0 },
 		},
 	.examples = "ptscope record -- ls -l\n"

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 #define RECORD_DEFAULT_BYTES ((uint64_t)4 << 30)
-enum { RECORD_DEFAULT_THREADS = 1024 };
+enum { RECORD_DEFAULT_THREADS = 4096 };
 
 /* Only `argv` is needed; the rest have defaults. */
 struct record_options {

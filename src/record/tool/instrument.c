@@ -6,6 +6,8 @@
 #include "src/record/tool/stream.h"
 #include "src/record/tool/threads.h"
 
+enum { HISTORY = offsetof(struct guest, history) };
+
 void instrument_init(void)
 {
 	VG_(clo_vex_control).guest_chase = False;
@@ -51,38 +53,60 @@ static void store(IRSB *out, IRExpr *address, IRExpr *value)
 	addStmtToIRSB(out, IRStmt_Store(Iend_LE, address, value));
 }
 
+static IRExpr *get(IRSB *out, IRType type, Int offset)
+{
+	return temporary(out, IRExpr_Get(offset, type));
+}
+
+static void put(IRSB *out, Int offset, IRExpr *value)
+{
+	addStmtToIRSB(out, IRStmt_Put(offset, value));
+}
+
+/* Each function that is called may use the history. */
 static IRDirty *add_call(IRSB *out, const char *name, void *function, IRExpr **arguments)
 {
 	IRDirty *call = unsafeIRDirty_0_N(0, name, VG_(fnptr_to_fnentry)(function), arguments);
+	call->nFxState = 1;
+	call->fxState[0] = (__typeof__(call->fxState[0])){ Ifx_Modify, HISTORY, sizeof(uint64_t) };
 	addStmtToIRSB(out, IRStmt_Dirty(call));
 	return call;
 }
 #define CALL(out, function, arguments) add_call(out, #function, function, arguments)
 
-/* Most blocks end in one of these two, so they are inline. `taken` is 0 or 1. */
-static void add_outcome(IRSB *out, const struct branch *branch, IRExpr *taken)
+/* Most blocks end in a conditional branch or a call, so those are traced inline. */
+static void add_room_for_outcome(IRSB *out, Addr ip)
 {
-	IRExpr *history = shift(out, Iop_Shl64, load(out, Ity_I64, (Addr)&flow.branches), 1);
-	history = binary(out, Iop_Or64, history, taken);
-	store(out, word((Addr)&flow.branches), history);
+	IRExpr *excess = shift(out, Iop_Shr64, get(out, Ity_I64, HISTORY), PT_MOST_BRANCHES);
+	IRExpr *full = binary(out, Iop_CmpNE64, excess, word(0));
+	CALL(out, trace_full_history, mkIRExprVec_2(IRExpr_GSPTR(), word(ip)))->guard = full;
+}
 
-	IRExpr *full = binary(out, Iop_CmpLE64U, word(2ull << PT_MOST_BRANCHES), history);
-	CALL(out, trace_full_history, mkIRExprVec_1(word(branch->ip)))->guard = full;
+/* Returns the new history. */
+static IRExpr *add_outcome(IRSB *out, bool taken)
+{
+	IRExpr *history = shift(out, Iop_Shl64, get(out, Ity_I64, HISTORY), 1);
+	history = binary(out, Iop_Or64, history, word(taken));
+	put(out, HISTORY, history);
+	return history;
 }
 
 static void add_return_address(IRSB *out, Addr address)
 {
-	IRExpr *top = binary(out, Iop_Add64, load(out, Ity_I64, (Addr)&flow.top), word(1));
+	IRExpr *top = binary(out, Iop_Add64, load(out, Ity_I64, (Addr)&return_stack.top), word(1));
 	top = binary(out, Iop_And64, top, word(RETURN_STACK_DEPTH - 1));
-	store(out, word((Addr)&flow.top), top);
+	store(out, word((Addr)&return_stack.top), top);
 	IRExpr *offset = shift(out, Iop_Shl64, top, 3);
-	store(out, binary(out, Iop_Add64, offset, word((Addr)flow.returns)), word(address));
+	store(out, binary(out, Iop_Add64, offset, word((Addr)return_stack.addresses)),
+	      word(address));
 }
 
-static void add_side_exit(IRSB *out, const struct branch *branch, IRExpr *exits)
+/* Assuming that the exit is taken, and correcting that if not, is cheaper than asking. */
+static void add_side_exit(IRSB *out, const struct branch *branch, IRStmt *exit)
 {
-	IRExpr *taken = unary(out, Iop_1Uto64, exits);
-	add_outcome(out, branch, branch->negated ? binary(out, Iop_Xor64, taken, word(1)) : taken);
+	IRExpr *history = add_outcome(out, !branch->negated);
+	addStmtToIRSB(out, exit);
+	put(out, HISTORY, binary(out, Iop_Xor64, history, word(1)));
 }
 
 static bool leads_to(const IRSB *block, Addr address)
@@ -93,10 +117,10 @@ static bool leads_to(const IRSB *block, Addr address)
 /* Comes after all else in the block, since an instruction that faults must leave no packet. */
 static void add_ending(IRSB *out, const struct branch *last)
 {
-	IRExpr *ip = word(last->ip);
+	IRExpr *guest = IRExpr_GSPTR(), *ip = word(last->ip);
 	switch (last->kind) {
 	case BRANCH_CONDITIONAL: /* VEX knew the outcome */
-		add_outcome(out, last, word(!leads_to(out, last->next)));
+		add_outcome(out, !leads_to(out, last->next));
 		break;
 	case BRANCH_JUMP:
 		break;
@@ -105,13 +129,14 @@ static void add_ending(IRSB *out, const struct branch *last)
 			add_return_address(out, last->next);
 		break;
 	case BRANCH_INDIRECT_JUMP:
-		CALL(out, trace_indirect_jump, mkIRExprVec_2(ip, out->next));
+		CALL(out, trace_indirect_jump, mkIRExprVec_3(guest, ip, out->next));
 		break;
 	case BRANCH_INDIRECT_CALL:
-		CALL(out, trace_indirect_call, mkIRExprVec_3(ip, out->next, word(last->next)));
+		CALL(out, trace_indirect_call,
+		     mkIRExprVec_4(guest, ip, out->next, word(last->next)));
 		break;
 	case BRANCH_RETURN:
-		CALL(out, trace_return, mkIRExprVec_2(ip, out->next));
+		CALL(out, trace_return, mkIRExprVec_3(guest, ip, out->next));
 		break;
 	case BRANCH_NONE:
 		if (out->jumpkind == Ijk_SigTRAP)
@@ -141,8 +166,8 @@ static void add_self_check(IRSB *out, Addr entry, Addr start, unsigned size)
 		changes = binary(out, Iop_Or64, changes,
 				 difference(out, start + MIN(done, size - step), step));
 
-	addStmtToIRSB(out, IRStmt_Put(GUEST_OFFSET(CMSTART), word(start)));
-	addStmtToIRSB(out, IRStmt_Put(GUEST_OFFSET(CMLEN), word(size)));
+	put(out, GUEST_OFFSET(CMSTART), word(start));
+	put(out, GUEST_OFFSET(CMLEN), word(size));
 	addStmtToIRSB(out, IRStmt_Exit(binary(out, Iop_CmpNE64, changes, word(0)), Ijk_InvalICache,
 				       IRConst_U64(entry), GUEST_OFFSET(RIP)));
 }
@@ -155,12 +180,15 @@ static struct branch copy_statements(IRSB *out, const IRSB *in)
 		IRStmt *statement = in->stmts[i];
 		if (statement->tag == Ist_IMark) {
 			if (branch.kind == BRANCH_CONDITIONAL) /* VEX knew that it falls through */
-				add_outcome(out, &branch, word(0));
+				add_outcome(out, false);
 			branch = classify_branch(statement->Ist.IMark.addr,
 						 statement->Ist.IMark.len);
+			if (branch.kind == BRANCH_CONDITIONAL)
+				add_room_for_outcome(out, branch.ip);
 		} else if (statement->tag == Ist_Exit && branch.kind == BRANCH_CONDITIONAL) {
-			add_side_exit(out, &branch, statement->Ist.Exit.guard);
+			add_side_exit(out, &branch, statement);
 			branch.kind = BRANCH_JUMP;
+			continue;
 		}
 		addStmtToIRSB(out, statement);
 	}
@@ -182,7 +210,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
 		add_self_check(out, closure->nraddr, start, size);
 	if (closure->nraddr != start) {
 		CALL(out, trace_detour, mkIRExprVec_2(word(closure->nraddr), word(start)));
-		addStmtToIRSB(out, IRStmt_Put(GUEST_OFFSET(RIP), word(start)));
+		put(out, GUEST_OFFSET(RIP), word(start));
 	}
 	drop_unseen_writes(in);
 	struct branch last = copy_statements(out, in);

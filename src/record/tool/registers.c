@@ -52,7 +52,8 @@ static uint64_t prune(IRSB *block, Int first, Int end, uint64_t doomed, uint64_t
 		} else if (statement->tag == Ist_Put) {
 			Int offset = statement->Ist.Put.offset;
 			IRType type = typeOfIRExpr(block->tyenv, statement->Ist.Put.data);
-			uint64_t word = type == Ity_I64 && !(offset % WORD) ? words_of(offset, type) : 0;
+			uint64_t word =
+				type == Ity_I64 && !(offset % WORD) ? words_of(offset, type) : 0;
 			if (word & doomed & droppable)
 				block->stmts[i] = IRStmt_NoOp();
 			doomed |= word;

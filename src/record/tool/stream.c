@@ -12,7 +12,7 @@ enum {
 /* Marks a free place on the return stack. No code can be at this address. */
 #define NO_RETURN 0x8badca11f00dca11u
 
-struct flow flow = { .branches = PT_NO_BRANCHES };
+struct return_stack return_stack;
 
 static struct stream *current;
 static _Alignas(8) uint8_t packets[4 * STAMP_BYTES];
@@ -21,16 +21,25 @@ static bool segment_is_new; /* it began while the present blocks were running */
 
 static void forget_returns(void)
 {
-	if (flow.returns[flow.top] == NO_RETURN)
+	if (return_stack.addresses[return_stack.top] == NO_RETURN)
 		return;
 	for (int i = 0; i < RETURN_STACK_DEPTH; i++)
-		flow.returns[i] = NO_RETURN;
+		return_stack.addresses[i] = NO_RETURN;
 }
 
-static inline void write_branches(void)
+static void clear_history(void)
 {
-	pt_write_branches(&pt, flow.branches);
-	flow.branches = PT_NO_BRANCHES;
+	uint64_t history = PT_NO_BRANCHES;
+	VG_(set_shadow_regs_area)(current->id, 1, 0, sizeof(history), (UChar *)&history);
+}
+
+/* For callers that have no struct guest. */
+static void write_history(void)
+{
+	uint64_t history;
+	VG_(get_shadow_regs_area)(current->id, (UChar *)&history, 1, 0, sizeof(history));
+	pt_write_branches(&pt, history);
+	clear_history();
 }
 
 static void write_time(uint64_t tsc)
@@ -76,10 +85,9 @@ static void begin_segment(Addr ip, uint64_t tsc)
 	current->segment_bytes = current->segment_blocks = 0;
 }
 
-/* Stamp the time and send the packets, with tracing on and `ip` about to run. */
+/* Stamp the time and send the packets, with no history and `ip` about to run. */
 static __attribute__((noinline)) void checkpoint(Addr ip)
 {
-	write_branches();
 	if (segment_is_full())
 		begin_segment(ip, now());
 	else
@@ -87,13 +95,7 @@ static __attribute__((noinline)) void checkpoint(Addr ip)
 	send_packets(ip);
 }
 
-static inline void checkpoint_if_due(Addr ip)
-{
-	if (unlikely(pt.at >= packets + STAMP_BYTES))
-		checkpoint(ip);
-}
-
-/* The same with tracing off. */
+/* Stamp the time with tracing off. */
 static void write_idle_time(uint64_t tsc)
 {
 	if (segment_is_full())
@@ -119,7 +121,9 @@ void stream_resume(Addr ip)
 		pt_write_ip(&pt, PT_TIP_PGE, ip);
 		current->on = current->mode_known = true;
 		current->last_remark = 0;
+		clear_history();
 	} else if (current->segment_blocks >= SEGMENT_BLOCKS) {
+		write_history();
 		checkpoint(ip);
 	}
 	segment_is_new = false;
@@ -136,7 +140,7 @@ void stream_interrupt(Addr ip, uint64_t tsc)
 {
 	if (!current->on)
 		return;
-	write_branches();
+	write_history();
 	write_time(tsc);
 	pt_write_ip(&pt, PT_FUP, ip);
 	turn_off();
@@ -146,7 +150,7 @@ void stream_enter_kernel(uint64_t tsc)
 {
 	if (!current->on)
 		return;
-	write_branches();
+	write_history();
 	write_time(tsc);
 	turn_off();
 }
@@ -169,48 +173,44 @@ void stream_ran(uint64_t count)
 		current->segment_blocks += count;
 }
 
-void trace_full_history(Addr ip)
+static inline void catch_up(struct guest *guest, Addr ip)
 {
-	uint64_t taken = flow.branches & 1;
-	flow.branches >>= 1;
-	write_branches();
-	checkpoint_if_due(ip);
-	flow.branches = PT_NO_BRANCHES << 1 | taken;
+	pt_write_branches(&pt, guest->history);
+	guest->history = PT_NO_BRANCHES;
+	if (unlikely(pt.at >= packets + STAMP_BYTES))
+		checkpoint(ip);
 }
 
-static inline void write_target(Addr target)
+void trace_full_history(struct guest *guest, Addr ip)
 {
-	write_branches();
+	catch_up(guest, ip);
+}
+
+void trace_indirect_jump(struct guest *guest, Addr ip, Addr target)
+{
+	catch_up(guest, ip);
 	pt_write_ip(&pt, PT_TIP, target);
 }
 
-void trace_indirect_jump(Addr ip, Addr target)
+void trace_indirect_call(struct guest *guest, Addr ip, Addr target, Addr return_address)
 {
-	checkpoint_if_due(ip);
-	write_target(target);
+	trace_indirect_jump(guest, ip, target);
+	return_stack.top = (return_stack.top + 1) % RETURN_STACK_DEPTH;
+	return_stack.addresses[return_stack.top] = return_address;
 }
 
-void trace_indirect_call(Addr ip, Addr target, Addr return_address)
+void trace_return(struct guest *guest, Addr ip, Addr target)
 {
-	checkpoint_if_due(ip);
-	write_target(target);
-	flow.top = (flow.top + 1) % RETURN_STACK_DEPTH;
-	flow.returns[flow.top] = return_address;
-}
-
-void trace_return(Addr ip, Addr target)
-{
-	if (unlikely(flow.branches >> PT_MOST_BRANCHES))
-		write_branches();
-	checkpoint_if_due(ip);
-	if (likely(flow.returns[flow.top] == target)) {
-		flow.returns[flow.top] = NO_RETURN;
-		flow.top = (flow.top - 1) % RETURN_STACK_DEPTH;
-		flow.branches = flow.branches << 1 | 1;
+	if (unlikely(guest->history >> PT_MOST_BRANCHES))
+		catch_up(guest, ip);
+	if (likely(return_stack.addresses[return_stack.top] == target)) {
+		return_stack.addresses[return_stack.top] = NO_RETURN;
+		return_stack.top = (return_stack.top - 1) % RETURN_STACK_DEPTH;
+		guest->history = guest->history << 1 | 1;
 	} else {
 		/* Here perf pops its stack and libipt does not, so nothing older is safe to use. */
 		forget_returns();
-		write_target(target);
+		trace_indirect_jump(guest, ip, target);
 	}
 }
 

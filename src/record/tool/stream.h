@@ -8,15 +8,23 @@
 
 enum { RETURN_STACK_DEPTH = 64 }; /* as in the hardware, so decoders hold as many */
 
-/* What translated code updates by itself. */
-extern struct flow {
-	uint64_t branches; /* not yet written, as pt_write_branches takes them */
-	uint64_t top;	   /* the place in `returns` of the newest */
-	uint64_t returns[RETURN_STACK_DEPTH];
-} flow;
+/* Translated code updates the next two by itself. */
 
-/* A zeroed one with a `tid` is a new stream, with tracing off. */
+extern struct return_stack {
+	uint64_t top; /* the place of the newest address */
+	uint64_t addresses[RETURN_STACK_DEPTH];
+} return_stack;
+
+/* A thread's registers, and the start of the shadow copy that Valgrind keeps for tools. That is
+ * the cheapest memory for translated code to reach. */
+struct guest {
+	VexGuestAMD64State registers;
+	uint64_t history; /* outcomes that are not yet written, as pt_write_branches takes them */
+};
+
+/* A zeroed one with its two ids is a new stream, with tracing off. */
 struct stream {
+	ThreadId id;
 	uint32_t tid;
 	bool begun, on, mode_known;
 	enum own_remark last_remark; /* since tracing went off */
@@ -44,11 +52,11 @@ void stream_ran(uint64_t count);
 
 /* Translated code calls the rest, when the instruction at `ip` can no longer fault. */
 
-/* flow.branches holds one outcome more than PT_MOST_BRANCHES: that of `ip`. */
-void trace_full_history(Addr ip);
-void trace_indirect_jump(Addr ip, Addr target);
-void trace_indirect_call(Addr ip, Addr target, Addr return_address);
-void trace_return(Addr ip, Addr target);
+/* The history has no room for the outcome of `ip`. */
+void trace_full_history(struct guest *guest, Addr ip);
+void trace_indirect_jump(struct guest *guest, Addr ip, Addr target);
+void trace_indirect_call(struct guest *guest, Addr ip, Addr target, Addr return_address);
+void trace_return(struct guest *guest, Addr ip, Addr target);
 void trace_trap(void);
 
 /* Valgrind goes to `target` where a processor would go to `expected`. */

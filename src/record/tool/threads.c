@@ -162,7 +162,7 @@ static void on_create(ThreadId parent, ThreadId child)
 static void on_first_instruction(ThreadId id)
 {
 	struct thread *thread = &threads[id];
-	thread->stream = (struct stream){ .tid = VG_(gettid)() };
+	thread->stream = (struct stream){ .id = id, .tid = VG_(gettid)() };
 	thread->birth.tid = thread->stream.tid;
 	if (thread->birth.kind == NOTE_FORK)
 		send_note(thread->birth, NULL);
