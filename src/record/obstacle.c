@@ -127,7 +127,5 @@ enum obstacle find_obstacle(const char *path)
 		path = read_interpreter(fd, line);
 		KERNEL(close, fd);
 	}
-	return obstacle
-		       ?: KERNEL(access, "/proc/self/exe", X_OK) ? OBSTACLE_NO_PROC
-								 : OBSTACLE_NONE;
+	return obstacle ?: KERNEL(access, OWN_EXECUTABLE, X_OK) ? OBSTACLE_NO_PROC : OBSTACLE_NONE;
 }

@@ -5,6 +5,9 @@
 #ifndef SRC_RECORD_OBSTACLE_H
 #define SRC_RECORD_OBSTACLE_H
 
+/* How the emulator runs itself again. Unlike /proc/self, it outlasts the main thread. */
+#define OWN_EXECUTABLE "/proc/thread-self/exe"
+
 enum obstacle {
 	OBSTACLE_NONE,
 	OBSTACLE_NO_INTERPRETER, /* the kernel cannot run it either */

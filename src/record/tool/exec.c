@@ -6,18 +6,17 @@
 
 enum { X_OK = 1 };
 
-#define TOOL_PATH "/proc/self/exe"
-
 /* A program that runs its own /proc/PID/exe does not mean the tool. */
 static const char *intended_path(const char *path)
 {
 	static char program[VKI_PATH_MAX];
 	char link[64];
 	VG_(sprintf)(link, "/proc/%d/exe", VG_(getpid)());
-	if (VG_(strcmp)(path, link) && VG_(strcmp)(path, TOOL_PATH))
+	if (VG_(strcmp)(path, link) && VG_(strcmp)(path, "/proc/self/exe") &&
+	    VG_(strcmp)(path, OWN_EXECUTABLE))
 		return path;
 
-	VG_(sprintf)(link, "/proc/self/fd/%d", VG_(cl_exec_fd));
+	VG_(sprintf)(link, "/proc/thread-self/fd/%d", VG_(cl_exec_fd));
 	SSizeT length = VG_(readlink)(link, program, sizeof(program) - 1);
 	program[MAX(length, 0)] = '\0';
 	return program;
@@ -65,7 +64,7 @@ static char **finish_words(XArray *words, char *const *rest)
 static char **tool_arguments(char *const *argv)
 {
 	XArray *words = new_words();
-	add_word(words, TOOL_PATH);
+	add_word(words, OWN_EXECUTABLE);
 	for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_valgrind)); i++)
 		add_word(words, *(char **)VG_(indexXA)(VG_(args_for_valgrind), i));
 	add_word(words, "--");
@@ -93,7 +92,7 @@ long exec_program(const char *path, char *const *argv, char *const *envp)
 	if (!obstacle && channel_is_heard()) {
 		argv = tool_arguments(argv);
 		envp = tool_environment(path, envp);
-		path = TOOL_PATH;
+		path = OWN_EXECUTABLE;
 		KERNEL(fcntl, channel_door(), VKI_F_SETFD, 0);
 	}
 	limits_hand_over();

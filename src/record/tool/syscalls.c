@@ -9,6 +9,7 @@
 enum { NAME_BYTES = 16 };
 
 static int log_fd = -1;
+static char **exec_environment; /* as the program gave it; the core passes on an edited copy */
 
 /* One thread names another by writing to a file in /proc. */
 static struct {
@@ -47,6 +48,8 @@ void before_syscall(ThreadId id, UInt number, UWord *args, UInt count)
 	thread_enters_syscall(id, number);
 	if (number == __NR_exit_group)
 		send_status(VG_(getpid)(), (args[0] & 0xff) << 8);
+	else if (number == __NR_execve || number == __NR_execveat)
+		exec_environment = (char **)args[number == __NR_execve ? 2 : 3];
 }
 
 static void after_success(UInt number, const UWord *args, UWord result)
@@ -103,7 +106,7 @@ WRAP(SysRes, vgPlain_do_syscall, UWord number, RegWord a, RegWord b, RegWord c, 
      RegWord e, RegWord f, RegWord g, RegWord h)
 {
 	if (number == __NR_execve)
-		return VG_(mk_SysRes_Error)(-exec_program((char *)a, (char **)b, (char **)c));
+		return VG_(mk_SysRes_Error)(-exec_program((char *)a, (char **)b, exec_environment));
 	if (number != __NR_write || log_fd < 0 || (int)a != log_fd)
 		return REAL(vgPlain_do_syscall)(number, a, b, c, d, e, f, g, h);
 
