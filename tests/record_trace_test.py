@@ -1,0 +1,192 @@
+"""The emulator's trace is exact, well formed, and comes with the code that ran."""
+
+import os
+import re
+import signal
+import struct
+import subprocess
+import time
+
+import harness
+import record_support as support
+from harness import BUILD, needs
+from record_support import FATAL, FAULT
+
+
+@needs("gcc", "perf")
+class Flow(support.Case):
+    def test_every_instruction_is_as_the_processor_steps_it(self):
+        program = self.compile("branches.S", "-static", "-nostdlib")
+        stepped = self.run_program(self.compile("stepper.c"), program, status=None)
+        if stepped.returncode == 77:
+            self.skipTest("ptrace is not allowed here")
+        recording = self.record(program)
+        [traced] = self.perf_addresses().values()
+        self.assertGreater(len(traced), 100_000)
+        self.assertTrue(traced == [int(ip, 16) for ip in stepped.stdout.split()])
+        self.assertEqual(
+            [(number, flags) for number, flags, _ in recording.signals()],
+            [(11, FAULT), (11, FAULT), (8, FAULT), (4, FAULT), (5, 0)]
+            + [(11, FAULT), (11, FAULT), (11, FAULT), (10, 0)],
+        )
+
+    def test_each_thread_has_its_own_instructions(self):
+        program = self.build("scenes.c")
+        recording = self.record(program, "threads", 3, 15000)
+        self.assertEqual(self.marks(program), [15000, 30000, 45000])
+        self.assertEqual(len(recording.bodies(support.FORK)), 3)
+        self.assertEqual(len(recording.bodies(support.EXIT)), 4)
+        self.assertEqual(recording.names(), ["scenes", "named"])
+        self.assertTrue(recording.remarks(support.LOCK_WAIT))
+
+    def test_fork_and_exec_are_followed(self):
+        program = self.build("scenes.c")
+        recording = self.record(program, "family")
+        self.assertEqual(self.marks(program), [1, 2 + 3])
+        self.assertEqual(recording.statuses(), [0, 0])
+        self.assertEqual(len(recording.images("scenes")), 1)
+        self.assertEqual(len(recording.images("libc.so.6")), 1)
+
+    def test_a_pipeline_decodes(self):
+        recording = self.record("sh", "-c", "echo b a | tr ' ' '\\n' | sort")
+        self.assertEqual(recording.done.stdout, "a\nb\n")
+        self.assertEqual(len(self.perf_addresses()), 4)
+        self.assertEqual(sorted(recording.names()), ["sh", "sort", "tr"])
+
+    def test_signals_interrupt_loops_and_system_calls(self):
+        program = self.build("scenes.c")
+        recording = self.record(program, "timer")
+        ticks, marks = map(int, recording.done.stdout.split())
+        self.assertEqual([s[:2] for s in recording.signals()], [(signal.SIGALRM, 0)] * ticks)
+        [traced] = self.perf_addresses().values()
+        self.assertEqual(traced.count(self.symbol(program, "tick")), ticks)
+        self.assertEqual(traced.count(self.symbol(program, "mark")), marks)
+
+    def test_a_crash_names_its_instruction_which_does_not_retire(self):
+        program = self.build("faults.c")
+        for kind, number, *in_thread in [
+            ("store", signal.SIGSEGV),
+            ("store", signal.SIGSEGV, "thread"),
+            ("unused_load", signal.SIGSEGV),
+            ("division", signal.SIGFPE),
+            ("illegal", signal.SIGILL),
+        ]:
+            with self.subTest(kind=kind, in_thread=in_thread):
+                recording = self.record(program, kind, *in_thread, status=-number)
+                at = self.symbol(program, f"at_{kind}")
+                self.assertEqual(recording.signals(), [(number, FATAL | FAULT, at)])
+                address = 16 if number == signal.SIGSEGV else at
+                self.assertEqual(recording.remarks(support.FAULT_ADDRESS), [(address, at)])
+                self.assertEqual(recording.statuses(), [number])
+                last = [ips[-1] for ips in self.perf_addresses().values()]
+                self.assertIn(self.symbol(program, f"before_{kind}"), last)
+                self.assertEqual(recording.done.stderr.count("\n"), 1)
+
+    def test_abort_is_fatal_but_no_fault(self):
+        recording = self.record(self.build("faults.c"), "abort", status=-signal.SIGABRT)
+        self.assertEqual([s[:2] for s in recording.signals()], [(signal.SIGABRT, FATAL)])
+
+    def test_a_program_can_resume_after_a_fault(self):
+        self.assertEqual(self.record(self.build("faults.c"), "resumed").done.stdout, "42\n")
+
+
+@needs("gcc")
+class Format(support.Case):
+    GRAMMAR = re.compile(
+        r"((PSB TSC PSBEND |TSC |MNT )*TSC (MODE )?PGE "
+        r"(TIP |TSC |PSB TSC MODE FUP PSBEND )*TSC (FUP )?PGD (TSC )?MNT )+(TSC |MNT )*"
+    )
+
+    def test_streams_are_well_formed(self):
+        recording = self.record(BUILD / "libexec/kvd")
+        self.assertEqual(len(recording.streams), 5)
+        for stream in recording.streams.values():
+            packets = list(support.packets(stream))
+            self.assertTrue(self.GRAMMAR.fullmatch("".join(p.name + " " for p in packets)))
+            times = [p.value for p in packets if p.name == "TSC"]
+            self.assertEqual(times, sorted(times))
+            cuts = [p.offset for p in packets if p.name == "PSB"] + [len(stream)]
+            self.assertEqual(cuts[0], 0)
+            self.assertLessEqual(max(b - a for a, b in zip(cuts, cuts[1:])), 16 << 10)
+
+    def test_the_file_describes_itself_and_its_clock_is_true(self):
+        before = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW), time.time_ns()
+        recording = self.record("sleep", "0.1")
+        after = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW), time.time_ns()
+
+        self.assertEqual((recording.own[0][0], recording.own[-1][0]), (support.BEGIN, support.END))
+        meta = recording.meta()
+        self.assertEqual((meta["backend"], meta["arch"]), ("emulate", "x86_64"))
+        self.assertEqual(meta["command"], "sleep 0.1")
+        self.assertTrue(before[1] < int(meta["start_wall_ns"]) < after[1])
+        [stream] = recording.streams.values()
+        times = [recording.perf_time(p.value) for p in support.packets(stream) if p.name == "TSC"]
+        self.assertTrue(before[0] < int(meta["start_time"]) < times[0] < times[-1] < after[0])
+        self.assertGreater(max(b - a for a, b in zip(times, times[1:])), 0.099e9)
+        self.assertIn(230, [number for number, _ in recording.remarks(support.SYSCALL)])
+
+    def test_the_example_has_one_slow_worker(self):
+        recording = self.record(BUILD / "libexec/kvd")
+        self.assertRegex(recording.done.stdout, r"worker-1: 600 requests.*\nworker-2: 600")
+        self.assertEqual(
+            sorted(recording.names()), ["compactor", "flusher", "kvd", "worker-1", "worker-2"]
+        )
+
+
+@needs("gcc", "zstd")
+class Code(support.Case):
+    FIRST, SECOND = bytes.fromhex("b801000000c3cc"), bytes.fromhex("90b802000000c3")
+
+    def unpack(self, image):
+        return subprocess.run(["zstd", "-d"], input=image, capture_output=True, check=True).stdout
+
+    def test_each_version_of_a_library_is_kept_once(self):
+        first = self.compile("plugin.c", "-shared", "-fPIC", name="a.so")
+        second = self.compile("plugin.c", "-shared", "-fPIC", "-DNAME=other", "-DROUNDS=2")
+        recording = self.record(self.build("scenes.c"), "plugins", first, second, first)
+        self.assertEqual(recording.done.stdout.split(), ["1", "2", "1"])
+        self.assertTrue(
+            [self.unpack(image) for image in recording.images("loaded.so")]
+            == [first.read_bytes(), second.read_bytes()]
+        )
+        maps = [body for body in recording.bodies(support.MMAP2) if b"loaded.so" in body]
+        self.assertEqual([struct.unpack_from("<Q", body, 48)[0] for body in maps], [0, 1, 0])
+
+    def versions_at(self, recording, address):
+        """What a reader finds there after each change."""
+        memory, versions = bytearray(self.FIRST), []
+        for _, start, code in sorted(recording.code()):
+            for i in range(len(memory)):
+                if start <= address + i < start + len(code):
+                    memory[i] = code[address + i - start]
+            versions.append(bytes(memory))
+        return versions
+
+    def test_rewritten_code_runs_and_is_kept_by_version(self):
+        program = self.build("rewrite.c")
+        for kind in "anonymous", "overlapping", "shared", "file":
+            with self.subTest(kind):
+                recording = self.record(program, kind)
+                address, *results = recording.done.stdout.split()
+                self.assertEqual(results, list("112211"))
+                self.assertEqual(
+                    self.versions_at(recording, int(address, 16)),
+                    [self.FIRST, self.SECOND, self.FIRST][kind == "file" :],
+                )
+
+    @needs("objcopy", "readelf")
+    def test_huge_debug_sections_stay_behind(self):
+        program = self.build("scenes.c")
+        (self.folder / "bulk").write_bytes(os.urandom(1 << 20) * 65)
+        self.run_program("objcopy", "--add-section", ".debug_macro=bulk", program)
+        [image] = self.record(program, "marks", 1).images("scenes")
+        self.assertLess(len(image), 1 << 20)
+
+        stored = self.folder / "stored"
+        stored.write_bytes(self.unpack(image))
+        self.assertEqual(self.symbol(stored, "mark"), self.symbol(program, "mark"))
+        self.assertRegex(self.run_program("readelf", "-SW", stored).stdout, r"_info +NOBITS")
+
+
+if __name__ == "__main__":
+    harness.main()
