@@ -1,0 +1,38 @@
+/* ui/terminal.h: the user's terminal, of which there is one.
+ *
+ * While it is open, every way out of the process restores it: closing, suspending, a signal or a
+ * crash. What is written to stderr meanwhile appears afterwards.
+ */
+#ifndef UI_TERMINAL_H
+#define UI_TERMINAL_H
+
+#include "ui/canvas.h"
+#include "ui/key.h"
+#include "ui/theme.h"
+
+/* What terminal_read gives besides keys. */
+enum { TERMINAL_RESIZED = -1, TERMINAL_GONE = -2 };
+
+/* Fails, changing nothing, unless stdin and stdout are a terminal that can move its cursor.
+ * Borrows `theme`. */
+MUST_CHECK struct error *terminal_open(const struct theme *theme, bool use_colour);
+void terminal_close(void);
+
+void terminal_size(int *cols, int *rows);
+
+/* The next key. Unless `wait` is set, K_NONE if there is none yet. */
+int terminal_read(bool wait);
+
+/* Send what differs from the last canvas shown. */
+void terminal_show(const struct canvas *canvas);
+
+/* Make the next terminal_show send everything. */
+void terminal_forget(void);
+
+/* Stop the job, as ^Z does in the shell. It takes effect in terminal_read. */
+void terminal_suspend(void);
+
+/* Offer `string` to the clipboard. There is no telling whether the terminal takes it. */
+void terminal_copy(const char *string);
+
+#endif
