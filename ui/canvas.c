@@ -71,13 +71,13 @@ static int add_shown(const struct canvas *canvas, struct text *shown, const char
 		     size_t size)
 {
 	if (!canvas->ascii)
-		return MIN(text_add_escaped(shown, bytes, size), INT_MAX / 2);
+		return text_add_escaped(shown, bytes, size);
 
 	for (size_t at = 0, used; at < size; at += used) {
 		used = character_size(bytes + at, size - at);
 		add_as_ascii(shown, bytes + at, used);
 	}
-	return MIN(shown->length, INT_MAX / 2);
+	return shown->length;
 }
 
 int canvas_measure(const struct canvas *canvas, const char *string, size_t size)

@@ -1,0 +1,70 @@
+#include "ui/action.h"
+
+#include <stdio.h>
+
+const struct action actions[ACTION_COUNT] = {
+#define SECTION(title)
+#define ACTION(handler, usage, views, keys, hint, help) \
+	{ usage, views, keys, hint, help, action_##handler },
+#include "ui/actions.def"
+#undef ACTION
+#undef SECTION
+};
+
+const char *action_section(enum action_id id)
+{
+	static const char *const titles[ACTION_COUNT] = {
+#define SECTION(title) title
+#define ACTION(...) "",
+#include "ui/actions.def"
+#undef ACTION
+#undef SECTION
+	};
+	return *titles[id] ? titles[id] : NULL;
+}
+
+struct formatted action_name(enum action_id id)
+{
+	struct formatted command;
+	const char *usage = actions[id].usage;
+	snprintf(command.text, sizeof(command.text), "%.*s", (int)strcspn(usage, " "), usage);
+	return command;
+}
+
+void keymap_init(struct keymap *keymap)
+{
+	*keymap = (struct keymap){ 0 };
+	for (enum action_id id = 0; id < ACTION_COUNT; id++)
+		keymap_bind(keymap, id, actions[id].keys);
+}
+
+void keymap_deinit(struct keymap *keymap)
+{
+	for (enum action_id id = 0; id < ACTION_COUNT; id++)
+		array_deinit(&keymap->bound[id].keys);
+}
+
+void keymap_bind(struct keymap *keymap, enum action_id id, const char *keys)
+{
+	keymap->bound[id].keys.count = 0;
+	for (int key; (key = key_parse(&keys));)
+		array_add(&keymap->bound[id].keys, key);
+}
+
+enum action_id keymap_find(const struct keymap *keymap, enum view_id view, int key)
+{
+	for (enum action_id id = 0; id < ACTION_COUNT; id++)
+		array_each(bound, &keymap->bound[id].keys)
+			if (*bound == key && actions[id].views & 1u << view)
+				return id;
+	return ACTION_COUNT;
+}
+
+struct formatted keymap_label(const struct keymap *keymap, enum action_id id)
+{
+	if (keymap->bound[id].keys.count)
+		return key_label(keymap->bound[id].keys.at[0]);
+	struct formatted label;
+	snprintf(label.text, sizeof(label.text), ":%.30s", action_name(id).text);
+	return label;
+}

@@ -1,0 +1,198 @@
+#include "ui/bars.h"
+
+#include "ui/label.h"
+
+enum { MOST_MESSAGE_LINES = 5, PROGRESS_COLS = 20 };
+
+static const enum action_id tab_actions[VIEW_COUNT] = {
+	[VIEW_INSNS] = DO_show_insns,
+	[VIEW_EVENTS] = DO_show_events,
+};
+
+static void draw_tabs(const struct ui *ui, struct pen *pen)
+{
+	for (enum view_id view = 0; view < VIEW_COUNT; view++) {
+		if (!ui_tab_name(view))
+			continue;
+		bool is_open = view == ui->view;
+		pen_printf(pen, is_open ? ROLE_TAB_ACTIVE : ROLE_TAB,
+			   is_open ? "[%s %s]" : " %s %s ",
+			   keymap_label(&ui->keymap, tab_actions[view]).text, ui_tab_name(view));
+	}
+	pen->x++;
+}
+
+static void put_fact(struct pen *pen, enum role role, const char *prefix, const char *fact)
+{
+	CLEANUP(free) char *whole = xasprintf("%s%s", prefix, fact);
+	pen_put_right(pen, role, whole);
+	pen->right -= 2;
+}
+
+void bars_draw_title(const struct ui *ui, struct area line)
+{
+	struct pen pen = pen_at(line, 0);
+	draw_tabs(ui, &pen);
+
+	/* From the right, so that the file's name is what gives way. */
+	pen.right--;
+	if (index_is_emulated(ui->index))
+		put_fact(&pen, ROLE_WARNING, "", "emulated times");
+	if (ui->gap_count)
+		put_fact(&pen, ROLE_GAP, "! ", label_count(ui->gap_count, "gap").text);
+	else
+		put_fact(&pen, ROLE_MUTED, "", "no gaps");
+	if (ui->warning_count)
+		put_fact(&pen, ROLE_WARNING, "", label_count(ui->warning_count, "warning").text);
+
+	uint64_t start_tsc = index_clock(ui->index)->start_tsc;
+	if (ui->last_tsc > start_tsc && start_tsc != NO_TSC)
+		put_fact(&pen, ROLE_TEXT, "",
+			 label_duration(ui->index, ui->last_tsc - start_tsc).text);
+	put_fact(&pen, ROLE_TITLE, "", basename(index_recording_path(ui->index)));
+}
+
+void bars_draw_rules(struct area view)
+{
+	struct pen top = pen_at(view, 0), bottom = pen_at(view, view.rows - 1);
+	pen_fill(&top, ROLE_BORDER, "─");
+	pen_fill(&bottom, ROLE_BORDER, "─");
+}
+
+/* Take lines from the bottom of `screen`, and blank them. */
+static struct area clear_lines(struct area *screen, int count)
+{
+	struct area lines = area_take_bottom(screen, count);
+	for (int i = 0; i < lines.rows; i++) {
+		struct pen pen = pen_at(lines, i);
+		pen_fill(&pen, ROLE_TEXT, " ");
+	}
+	return lines;
+}
+
+static void put_hint(struct pen *pen, const char *keys, const char *hint)
+{
+	if (pen_measure(pen, keys) + 1 + pen_measure(pen, hint) > pen_room(pen))
+		return;
+	pen_put(pen, ROLE_KEY, keys);
+	pen_printf(pen, ROLE_TEXT, " %s", hint);
+	pen->x += 3;
+}
+
+static const char *hint_of(const struct ui *ui, enum action_id id)
+{
+	if (id == ACTION_COUNT || !(actions[id].views & 1u << ui->view))
+		return "";
+	if (id == DO_close && ui->view == VIEW_INSNS)
+		return "quit";
+	if (id == DO_show_warnings && ui->warning_count && ui->view != VIEW_WARNINGS)
+		return "warnings";
+	return actions[id].hint ?: "";
+}
+
+static void draw_hints(const struct ui *ui, struct pen pen)
+{
+	pen.right--;
+	if (ui->view != VIEW_HELP) {
+		pen_put_right(&pen, ROLE_TEXT, " help");
+		pen_put_right(&pen, ROLE_KEY, UI_KEY(ui, show_help));
+		pen.right -= 3;
+	}
+
+	DEINIT(text_deinit) struct text keys = { 0 };
+	pen.x++;
+	for (enum action_id id = 0; id < ACTION_COUNT; id++) {
+		if (!*hint_of(ui, id))
+			continue;
+		text_printf(&keys, "%s%s", keys.length ? " " : "",
+			    keymap_label(&ui->keymap, id).text);
+		if (strcmp(hint_of(ui, id), hint_of(ui, id + 1))) {
+			put_hint(&pen, text_string(&keys), hint_of(ui, id));
+			keys.length = 0;
+		}
+	}
+}
+
+/* Scrolled so that the one on the line is in sight. */
+static void draw_completions(struct editor *editor, struct pen pen)
+{
+	const char *line = text_string(&editor->line);
+	int end = 0;
+	array_each(word, &editor->vocabulary.list) {
+		end += editor_offers(editor, *word) ? pen_measure(&pen, *word) + 2 : 0;
+		if (!strcmp(*word, line))
+			break;
+	}
+	pen.x -= MAX(end - pen_room(&pen), 0);
+
+	array_each(word, &editor->vocabulary.list) {
+		int begin = pen.x;
+		if (editor_offers(editor, *word))
+			pen_printf(&pen, ROLE_TEXT, " %s ", *word);
+		if (!strcmp(*word, line))
+			pen_emphasise(&pen, begin, pen.x, EMPHASIS_SELECTED);
+	}
+}
+
+static size_t count_completions(const struct editor *editor)
+{
+	size_t count = 0;
+	array_each(word, &editor->vocabulary.list)
+		count += editor_offers(editor, *word);
+	return count;
+}
+
+static void draw_question(struct question *question, struct area screen)
+{
+	struct editor *editor = &question->editor;
+	struct pen prompt = pen_at(clear_lines(&screen, 1), 0);
+	pen_put(&prompt, ROLE_KEY, question->label);
+	if (count_completions(editor) > 1)
+		draw_completions(editor, pen_at(clear_lines(&screen, 1), 0));
+
+	const char *line = text_string(&editor->line);
+	struct pen pen = pen_take(&prompt, pen_room(&prompt));
+	int before_cursor = canvas_measure(pen.canvas, line, editor->cursor);
+	pen.x -= MAX(before_cursor - pen_room(&pen) + 2, 0);
+	pen.canvas->cursor_x = pen.x + before_cursor;
+	pen.canvas->cursor_y = pen.y;
+	pen.canvas->has_cursor = pen.right > pen.left + 1;
+	pen_put(&pen, ROLE_TEXT, line);
+}
+
+static void draw_message(struct ui *ui, struct area screen)
+{
+	const char *message = text_string(&ui->message);
+	struct area text = { screen.canvas, screen.x + 1, 0, screen.cols - 2, 0 };
+	int needed = area_put_wrapped(text, 0, ui->message_role, message);
+
+	struct area lines = clear_lines(&screen, MIN(needed, MOST_MESSAGE_LINES));
+	text.y = lines.y;
+	text.rows = lines.rows;
+	area_put_wrapped(text, 0, ui->message_role, message);
+}
+
+void bars_draw_bottom(struct ui *ui, struct area screen)
+{
+	if (ui->question.kind != ASKING_NOTHING)
+		draw_question(&ui->question, screen);
+	else if (ui->message.length)
+		draw_message(ui, screen);
+	else
+		draw_hints(ui, pen_at(clear_lines(&screen, 1), 0));
+}
+
+void bars_draw_progress(const struct ui *ui, struct area screen, uint64_t done, uint64_t total)
+{
+	struct pen pen = pen_at(clear_lines(&screen, 1), 0);
+	pen.canvas->has_cursor = false;
+	pen_printf(&pen, ROLE_MESSAGE, " %s  ", ui->work.label);
+	if (total) {
+		double share = (double)done / total;
+		for (int i = 0; i < PROGRESS_COLS; i++)
+			pen_put(&pen, ROLE_ACTIVITY, i + 1 <= share * PROGRESS_COLS ? "█" : "░");
+		pen_printf(&pen, ROLE_TEXT, " %3d%% of %s   ", (int)(share * 100),
+			   format_count(total).text);
+	}
+	put_hint(&pen, key_label(K_ESCAPE).text, "cancel");
+}

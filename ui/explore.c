@@ -1,0 +1,105 @@
+#include "ui/explore.h"
+
+#include <langinfo.h>
+
+#include "ui/terminal.h"
+#include "ui/ui.h"
+
+/* A held key must not keep the screen from ever being drawn. */
+enum { MOST_NS_UNDRAWN = 50 * 1000 * 1000 };
+
+/* What was typed during slow work, and waits for it to finish. */
+struct typeahead {
+	ARRAY(int) keys;
+	size_t next;
+};
+
+static int next_key(struct typeahead *typeahead, bool wait)
+{
+	if (typeahead->next < typeahead->keys.count)
+		return typeahead->keys.at[typeahead->next++];
+	typeahead->next = typeahead->keys.count = 0;
+	return terminal_read(wait);
+}
+
+/* Cancelling drops the waiting keys too, since they counted on the work's result. */
+static bool wants_to_cancel(void *context)
+{
+	struct typeahead *typeahead = context;
+	for (int key; (key = terminal_read(false)) != K_NONE;) {
+		if (key == K_ESCAPE || key == CONTROL('c') || key == TERMINAL_GONE) {
+			typeahead->next = typeahead->keys.count;
+			return true;
+		}
+		if (key == CONTROL('z'))
+			terminal_suspend();
+		else
+			array_add(&typeahead->keys, key);
+	}
+	return false;
+}
+
+static void fit_to_terminal(struct ui *ui)
+{
+	int cols, rows;
+	terminal_size(&cols, &rows);
+	if (cols != ui->canvas.cols || rows != ui->canvas.rows)
+		canvas_resize(&ui->canvas, cols, rows);
+}
+
+/* Wait for a key, and take with it any others that have arrived. */
+static struct error *take_keys(struct ui *ui, struct typeahead *typeahead)
+{
+	int key = next_key(typeahead, true);
+	uint64_t deadline_ns = monotonic_ns() + MOST_NS_UNDRAWN;
+	for (; key != K_NONE; key = next_key(typeahead, false)) {
+		if (key == TERMINAL_GONE)
+			return error_new(ERROR_FAILED, "the terminal has gone away");
+		if (key != TERMINAL_RESIZED)
+			ui_press(ui, key);
+		if (ui->has_quit || monotonic_ns() > deadline_ns)
+			break;
+	}
+	return NULL;
+}
+
+static struct error *run(struct index *index, const struct explore_options *options,
+			 struct typeahead *typeahead)
+{
+	const struct host host = {
+		.context = typeahead,
+		.wants_to_cancel = wants_to_cancel,
+		.show = terminal_show,
+		.copy = terminal_copy,
+		.redraw = terminal_forget,
+		.suspend = terminal_suspend,
+	};
+	const struct ui_options ui_options = {
+		.at = options->at,
+		.ascii = options->ascii || strcmp(nl_langinfo(CODESET), "UTF-8"),
+	};
+	CLEANUP(ui_destroy) struct ui *ui = NULL;
+	TRY(ui_create(index, &host, &ui_options, &ui));
+	while (!ui->has_quit) {
+		fit_to_terminal(ui);
+		ui_draw(ui);
+		terminal_show(&ui->canvas);
+		TRY(take_keys(ui, typeahead));
+	}
+	return NULL;
+}
+
+struct error *explore(struct index *index, const struct explore_options *options)
+{
+	bool use_colour = options->colour == COLOUR_ALWAYS ||
+			  (options->colour == COLOUR_AUTO && !*(getenv("NO_COLOR") ?: ""));
+	TRY(error_hint(
+		terminal_open(options->theme, use_colour),
+		"'ptscope info', 'ptscope dump' and 'ptscope sql' print a recording as text"));
+
+	struct typeahead typeahead = { 0 };
+	struct error *err = run(index, options, &typeahead);
+	array_deinit(&typeahead.keys);
+	terminal_close();
+	return err;
+}

@@ -1,0 +1,214 @@
+#include "ui/ui.h"
+
+#include "ui/bars.h"
+
+enum {
+	POLL_EVERY_NS = 30 * 1000 * 1000,
+	SHOW_WORK_AFTER_NS = 100 * 1000 * 1000,
+};
+
+static const struct {
+	const struct view *view;
+	const char *tab;
+} views[VIEW_COUNT] = {
+#define VIEW(constant, name, tab) { &view_##name, tab },
+#include "ui/views.def"
+#undef VIEW
+};
+
+const struct view *ui_view(const struct ui *ui)
+{
+	return views[ui->view].view;
+}
+
+const char *ui_tab_name(enum view_id view)
+{
+	return views[view].tab;
+}
+
+static struct error *survey_recording(struct ui *ui)
+{
+	struct note last;
+	bool found;
+	TRY(note_find_by_time(ui->index, &(struct note_filter){ 0 }, NULL, BACKWARD, &last,
+			      &found));
+	ui->last_tsc = found ? last.tsc : NO_TSC;
+
+	for (uint32_t i = 0; i < index_thread_count(ui->index); i++) {
+		ui->last_tsc = MAX(ui->last_tsc, index_thread(ui->index, i)->last_tsc);
+		ui->gap_count += index_thread(ui->index, i)->error_count;
+	}
+	while (index_warning(ui->index, ui->warning_count))
+		ui->warning_count++;
+	return NULL;
+}
+
+static void say_first_warning(struct ui *ui)
+{
+	if (ui->warning_count)
+		ui_say(ui, ROLE_WARNING, "warning: %s", index_warning(ui->index, 0));
+	if (ui->warning_count > 1)
+		ui_say(ui, ROLE_WARNING, "%s shows all %zu warnings", UI_KEY(ui, show_warnings),
+		       ui->warning_count);
+}
+
+struct error *ui_create(struct index *index, const struct host *host,
+			const struct ui_options *options, struct ui **out)
+{
+	CLEANUP(ui_destroy) struct ui *ui = xcalloc(1, sizeof(*ui));
+	ui->index = index;
+	ui->host = *host;
+	ui->canvas.ascii = options->ascii;
+	keymap_init(&ui->keymap);
+	for (enum view_id id = 0; id < VIEW_COUNT; id++)
+		ui->states[id] = xcalloc(1, views[id].view->state_size);
+
+	TRY(survey_recording(ui));
+	TRY(selection_seek(&ui->selection, index, options->at));
+	TRY(ui_open_view(ui, VIEW_INSNS));
+	say_first_warning(ui);
+	*out = TAKE(ui);
+	return NULL;
+}
+
+void ui_destroy(struct ui *ui)
+{
+	if (!ui)
+		return;
+	for (enum view_id id = 0; id < VIEW_COUNT; id++) {
+		if (views[id].view->deinit)
+			views[id].view->deinit(ui->states[id]);
+		free(ui->states[id]);
+	}
+	for (enum action_id id = 0; id < ACTION_COUNT; id++)
+		words_deinit(&ui->answers[id]);
+	editor_deinit(&ui->question.editor);
+	text_deinit(&ui->message);
+	search_destroy(ui->search);
+	keymap_deinit(&ui->keymap);
+	canvas_deinit(&ui->canvas);
+	free(ui);
+}
+
+struct error *ui_open_view(struct ui *ui, enum view_id view)
+{
+	if (view != ui->view)
+		ui->shift = 0;
+	ui->view = view;
+	if (views[view].tab)
+		ui->tab = view;
+	return ui_view(ui)->follow(ui);
+}
+
+void ui_say(struct ui *ui, enum role role, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	CLEANUP(free) char *sentence = xvasprintf(format, args);
+	va_end(args);
+	text_printf(&ui->message, "%s%s", ui->message.length ? " · " : "", sentence);
+	ui->message_role = role;
+}
+
+void ui_say_error(struct ui *ui, struct error *err)
+{
+	if (!err)
+		return;
+	enum role role = err->kind == ERROR_CANCELLED ? ROLE_MESSAGE : ROLE_FAILURE;
+	ui_say(ui, role, "%s", err->message);
+	if (err->hint)
+		ui_say(ui, role, "%s", err->hint);
+	error_destroy(err);
+}
+
+void ui_ask_key(struct ui *ui, enum action_id action, const char *label)
+{
+	ui_ask_line(ui, action, label);
+	ui->question.kind = ASKING_KEY;
+}
+
+struct editor *ui_ask_line(struct ui *ui, enum action_id action, const char *label)
+{
+	ui->question = (struct question){ ASKING_LINE, action, label };
+	ui->question.editor.history = &ui->answers[action];
+	return &ui->question.editor;
+}
+
+static struct error *answer(struct ui *ui, int key)
+{
+	struct question *question = &ui->question;
+	enum edit_result result = editor_press(&question->editor, key);
+	if (result == EDIT_GOES_ON && question->kind == ASKING_LINE)
+		return NULL;
+
+	/* The action may ask a question of its own. */
+	CLEANUP(free) char *line = text_take(&question->editor.line);
+	bool is_answered = question->kind == ASKING_KEY ? *line : result == EDIT_ACCEPTED;
+	editor_deinit(&question->editor);
+	question->kind = ASKING_NOTHING;
+	return is_answered ? actions[question->action].run(ui, line) : NULL;
+}
+
+static struct error *dispatch(struct ui *ui, int key)
+{
+	/* These two have nothing to do with what is being typed. */
+	enum action_id id = keymap_find(&ui->keymap, ui->view, key);
+	bool is_urgent = key < ' ' && (id == DO_redraw || id == DO_suspend);
+	if (ui->question.kind != ASKING_NOTHING && !is_urgent)
+		return answer(ui, key);
+	if (id != ACTION_COUNT)
+		return actions[id].run(ui, NULL);
+
+	if (key < 0x80 || key > 0xff)
+		ui_say(ui, ROLE_MESSAGE, "%s does nothing here · %s lists the keys",
+		       key_label(key).text, UI_KEY(ui, show_help));
+	return NULL;
+}
+
+void ui_press(struct ui *ui, int key)
+{
+	ui->message.length = 0;
+	ui_say_error(ui, dispatch(ui, key));
+}
+
+void ui_draw(struct ui *ui)
+{
+	canvas_clear(&ui->canvas);
+	struct area screen = canvas_area(&ui->canvas), body = screen;
+	bars_draw_title(ui, area_take_top(&body, 1));
+	area_take_bottom(&body, 1);
+	bars_draw_rules(body);
+
+	struct error *err = ui_view(ui)->draw(ui, body);
+	if (err)
+		ui->message.length = 0;
+	ui_say_error(ui, err);
+	bars_draw_bottom(ui, screen);
+}
+
+static bool on_progress(void *context, uint64_t done, uint64_t total)
+{
+	struct ui *ui = context;
+	uint64_t now = monotonic_ns();
+	if (now < ui->work.next_poll_ns)
+		return true;
+	ui->work.next_poll_ns = now + POLL_EVERY_NS;
+
+	if (now >= ui->work.first_show_ns) {
+		bars_draw_progress(ui, canvas_area(&ui->canvas), done, total);
+		ui->host.show(&ui->canvas);
+	}
+	return !ui->host.wants_to_cancel(ui->host.context);
+}
+
+const struct progress *ui_begin_work(struct ui *ui, const char *label)
+{
+	uint64_t now = monotonic_ns();
+	ui->work = (struct work){
+		.progress = { on_progress, ui },
+		.label = label,
+		.next_poll_ns = now + POLL_EVERY_NS,
+		.first_show_ns = now + SHOW_WORK_AFTER_NS,
+	};
+	return &ui->work.progress;
+}

@@ -1,0 +1,111 @@
+/* ui/ui.h: the explorer without its terminal. Keys go in, and a canvas comes out. */
+#ifndef UI_UI_H
+#define UI_UI_H
+
+#include "analysis/search.h"
+#include "ui/action.h"
+#include "ui/selection.h"
+
+/* What the explorer needs from whoever runs it. */
+struct host {
+	void (*copy)(const char *string);
+	void (*redraw)(void);
+	void (*suspend)(void);
+
+	/* During slow work. Neither may wait. */
+	void (*show)(const struct canvas *canvas);
+	bool (*wants_to_cancel)(void *context);
+	void *context;
+};
+
+/* An action that is waiting for its argument. */
+struct question {
+	enum { ASKING_NOTHING, ASKING_KEY, ASKING_LINE } kind;
+	enum action_id action;
+	const char *label;
+	struct editor editor;
+};
+
+struct ui {
+	struct index *index;
+	struct host host;
+	struct canvas canvas;
+	struct keymap keymap;
+	bool has_quit;
+
+	/* Of the whole recording. */
+	uint64_t last_tsc, gap_count;
+	size_t warning_count;
+
+	enum view_id view; /* on the screen */
+	enum view_id tab;  /* the same, or else the one underneath */
+	void *states[VIEW_COUNT];
+	bool is_maximised;
+	int shift; /* columns scrolled sideways */
+
+	struct selection selection;
+
+	struct search *search; /* the latest, or NULL */
+	enum direction search_direction;
+	bool shows_matches;
+
+	struct question question;
+	struct words answers[ACTION_COUNT];
+
+	struct text message; /* shown until the next key */
+	enum role message_role;
+
+	struct work {
+		struct progress progress;
+		const char *label;
+		uint64_t next_poll_ns, first_show_ns;
+	} work;
+};
+
+struct ui_options {
+	struct place at; /* for step_seek */
+	bool ascii;
+};
+
+/* Borrows `index`, which has a thread. Give ui->canvas a size before drawing. */
+MUST_CHECK struct error *ui_create(struct index *index, const struct host *host,
+				   const struct ui_options *options, struct ui **out);
+void ui_destroy(struct ui *ui);
+DEFINE_CLEANUP(struct ui *, ui_destroy)
+
+/* In these two a failure becomes a message on the screen. */
+void ui_press(struct ui *ui, int key);
+void ui_draw(struct ui *ui);
+
+/* The rest is for views and actions. */
+
+const struct view *ui_view(const struct ui *ui);
+
+/* The name on a view's tab, or NULL. */
+const char *ui_tab_name(enum view_id view);
+
+/* That of the view on the screen. */
+static inline void *ui_state(const struct ui *ui)
+{
+	return ui->states[ui->view];
+}
+
+MUST_CHECK struct error *ui_open_view(struct ui *ui, enum view_id view);
+
+/* Add a sentence to the message. */
+PRINTF(3, 4) void ui_say(struct ui *ui, enum role role, const char *format, ...);
+
+/* Say what went wrong. Takes `err`, which may be NULL. */
+void ui_say_error(struct ui *ui, struct error *err);
+
+/* Run `action` again, with the next key or with a line. `label` must last. */
+void ui_ask_key(struct ui *ui, enum action_id action, const char *label);
+struct editor *ui_ask_line(struct ui *ui, enum action_id action, const char *label);
+
+/* For work that may be slow: if it is, its progress is shown and the user can cancel it. */
+const struct progress *ui_begin_work(struct ui *ui, const char *label);
+
+/* How the user runs an action, for messages. */
+#define UI_KEY(ui, handler) keymap_label(&(ui)->keymap, DO_##handler).text
+
+#endif
