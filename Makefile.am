@@ -44,11 +44,13 @@ libcore_a_SOURCES = \
 	decode/flow_ipt.c decode/flow_ipt.h \
 	decode/flow_log.c decode/flow_log.h \
 	decode/image.c decode/image.h \
+	decode/image_options.h \
 	decode/instruction.c decode/instruction.h \
 	decode/location.c decode/location.h \
 	decode/own_format.h \
 	decode/packet_clock.c decode/packet_clock.h \
 	decode/packets.c decode/packets.h \
+	decode/perf_code.c \
 	decode/perf_file.c decode/perf_file.h \
 	decode/perf_format.h \
 	decode/perf_load.c decode/perf_load.h \
@@ -68,6 +70,7 @@ libcore_a_SOURCES = \
 	storage/chunks.c storage/chunks.h \
 	storage/db.c storage/db.h \
 	storage/fields.c storage/fields.h \
+	storage/image_rows.c storage/image_rows.h \
 	storage/index.c storage/index.h \
 	storage/index_file.c storage/index_file.h \
 	storage/index_private.h \
@@ -133,5 +136,8 @@ check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 endif
 
+include decode/images.am
+include decode/inputs.am
+include decode/names.am
 include src/record/local.am
 include ui/local.am

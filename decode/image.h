@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "decode/image_options.h"
 #include "decode/perf_format.h"
 
 enum { MAX_BUILD_ID_SIZE = 20 };
@@ -43,6 +44,7 @@ struct image {
 struct images {
 	ARRAY(struct image *) all;
 	struct map by_identity;
+	struct image_options options;
 	uint64_t recording_fingerprint; /* names its unpacked images in the cache */
 };
 

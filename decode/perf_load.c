@@ -125,5 +125,6 @@ struct error *perf_load(struct recording *recording)
 	read_features(&loader);
 	TRY(perf_load_trace(&loader));
 	apply_in_order(&loader);
+	perf_finish_code(&loader);
 	return NULL;
 }

@@ -1,16 +1,5 @@
-/* decode/perf_sideband.c: what the kernel's records say of threads, mappings and CPUs. */
+/* decode/perf_sideband.c: what the kernel's records say of threads and CPUs. */
 #include "decode/perf_loader.h"
-
-/* A record, with its sample id taken off. */
-struct sideband {
-	struct recording *recording;
-	struct tasks *tasks;
-	struct bytes body;
-	uint16_t misc;
-	struct perf_task_id task;
-	uint64_t tsc;
-	int32_t cpu;
-};
 
 /* NULL for a tid of -1, which the kernel writes for a thread that has exited. */
 static struct thread *thread_of(const struct sideband *record, struct perf_task_id id)
@@ -31,38 +20,6 @@ static void add_event(const struct sideband *record, struct thread *thread, enum
 	bool has_cpu = !record->recording->is_emulated && kind != EVENT_THREAD_START &&
 		       record->tsc != NO_TSC;
 	array_add(&thread->events, { record->tsc, detail, kind, has_cpu ? record->cpu : -1 });
-}
-
-static void add_mapping(struct sideband *record, const struct perf_mmap *range,
-			const struct perf_file_id *file)
-{
-	const char *path = bytes_take_string(&record->body);
-	if (!path)
-		return;
-	struct image *image = images_get(&record->recording->images, path, file);
-	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	space_add(tasks_space(record->tasks, in_kernel ? -1 : (int32_t)range->pid),
-		  &(struct mapping){
-			  .start = range->address,
-			  .end = range->address + MIN(range->size, UINT64_MAX - range->address),
-			  .tsc = record->tsc,
-			  .image = image,
-			  .offset = range->file_offset,
-		  });
-}
-
-static void on_mmap(struct sideband *record)
-{
-	struct perf_mmap range;
-	if (BYTES_TAKE(&record->body, &range) && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
-		add_mapping(record, &range, NULL);
-}
-
-static void on_mmap2(struct sideband *record)
-{
-	struct perf_mmap2 mmap;
-	if (BYTES_TAKE(&record->body, &mmap) && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
-		add_mapping(record, &mmap.range, &mmap.file);
 }
 
 static void on_comm(struct sideband *record)
@@ -153,28 +110,31 @@ static void on_lost(struct sideband *record)
 					  "with a larger data buffer (perf record -m)");
 }
 
-static void (*const handlers[])(struct sideband *record) = {
-	[PERF_RECORD_MMAP] = on_mmap,
+static const sideband_handler handlers[] = {
 	[PERF_RECORD_LOST] = on_lost,
 	[PERF_RECORD_COMM] = on_comm,
 	[PERF_RECORD_EXIT] = on_exit_record,
 	[PERF_RECORD_FORK] = on_fork,
-	[PERF_RECORD_MMAP2] = on_mmap2,
 	[PERF_RECORD_ITRACE_START] = on_trace_start,
 	[PERF_RECORD_SWITCH] = on_switch,
 	[PERF_RECORD_SWITCH_CPU_WIDE] = on_switch,
 };
 
+static sideband_handler handler_of(uint32_t type)
+{
+	return (type < ARRAY_LEN(handlers) ? handlers[type] : NULL) ?: perf_code_handler(type);
+}
+
 bool perf_is_sideband(uint32_t type)
 {
-	return type < ARRAY_LEN(handlers) && handlers[type];
+	return handler_of(type);
 }
 
 void perf_apply_sideband(struct perf_loader *loader, struct perf_record *record)
 {
 	struct recording *recording = loader->recording;
 	struct perf_sample_id id = perf_record_take_id(&loader->file, record);
-	handlers[record->header.type](&(struct sideband){
+	handler_of(record->header.type)(&(struct sideband){
 		.recording = recording,
 		.tasks = &recording->tasks,
 		.body = record->body,

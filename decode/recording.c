@@ -119,10 +119,12 @@ static struct error *map_file(struct recording *recording)
 			  "give a file made by 'ptscope record -- COMMAND' or by 'perf record'");
 }
 
-struct error *recording_open(const char *path, struct recording **out)
+struct error *recording_open(const char *path, const struct image_options *options,
+			     struct recording **out)
 {
 	CLEANUP(recording_close) struct recording *recording = xcalloc(1, sizeof(*recording));
 	recording->path = xstrdup(path);
+	recording->images.options = *options;
 	pt_config_init(&recording->pt);
 	TRY(map_file(recording));
 	recording->fingerprint = file_fingerprint(&recording->file.status);

@@ -46,7 +46,8 @@ struct recording {
 
 /* Reads each record's header but no packets. A file that is cut short or damaged opens as far as
  * it goes, with a warning. */
-MUST_CHECK struct error *recording_open(const char *path, struct recording **out);
+MUST_CHECK struct error *recording_open(const char *path, const struct image_options *options,
+					struct recording **out);
 void recording_close(struct recording *recording);
 DEFINE_CLEANUP(struct recording *, recording_close)
 

@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "storage/chunks.h"
+#include "storage/image_rows.h"
 #include "storage/index_file.h"
 #include "storage/index_private.h"
 #include "storage/indexer.h"
@@ -14,22 +15,6 @@ static struct error *check_meta(struct index *index, const char *key, int64_t ex
 	if (rows.has_row && db_int(&rows, 0) == expected)
 		return NULL;
 	return error_new(ERROR_STALE, "the index is out of date");
-}
-
-static struct error *check_images(struct index *index)
-{
-	const struct images *images = &index->recording->images;
-	struct db_rows rows;
-	TRY(db_run(&index->db, &rows, "SELECT image, fingerprint FROM images", NULL, 0));
-	while (rows.has_row) {
-		uint64_t number = db_int(&rows, 0);
-		if (number >= images->all.count ||
-		    (uint64_t)db_int(&rows, 1) != image_fingerprint(images->all.at[number]))
-			return error_new(ERROR_STALE,
-					 "a program or library changed while it was being indexed");
-		TRY(db_next(&rows));
-	}
-	return NULL;
 }
 
 static struct error *load_meta(struct index *index)
@@ -97,7 +82,7 @@ static struct error *load(struct index *index, const char *path)
 	TRY(check_meta(index, "schema", SCHEMA_VERSION));
 	TRY(check_meta(index, "complete", 1));
 	TRY(check_meta(index, "recording_fingerprint", index->recording->fingerprint));
-	TRY(check_images(index));
+	TRY(image_rows_check(index->recording, &index->db));
 	TRY(load_meta(index));
 	TRY(load_threads(index));
 	return tallies_init(&index->totals, index, ALL_THREADS);
@@ -127,7 +112,7 @@ static struct error *build(struct index *index, const char *path,
 struct error *index_open(const char *path, const struct index_options *options, struct index **out)
 {
 	CLEANUP(index_close) struct index *index = xcalloc(1, sizeof(*index));
-	TRY(recording_open(path, &index->recording));
+	TRY(recording_open(path, &options->images, &index->recording));
 
 	DEINIT(index_paths_deinit) struct index_paths paths;
 	index_paths_init(&paths, index->recording);
@@ -152,6 +137,11 @@ void index_close(struct index *index)
 	unload(index);
 	recording_close(index->recording);
 	free(index);
+}
+
+const struct recording *index_recording(const struct index *index)
+{
+	return index->recording;
 }
 
 const char *index_recording_path(const struct index *index)

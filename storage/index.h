@@ -7,14 +7,17 @@
 
 #include "base/progress.h"
 #include "decode/clock.h"
+#include "decode/image_options.h"
 
 struct index;
+struct recording;
 
 /* A zeroed one gives the defaults. */
 struct index_options {
 	unsigned workers; /* 0 for one on each core */
 	bool force;	  /* build the index even if it is sound */
 	const struct progress *progress;
+	struct image_options images;
 };
 
 /* Open the recording at `path`, first building its index unless a sound one is there. */
@@ -23,6 +26,7 @@ MUST_CHECK struct error *index_open(const char *path, const struct index_options
 void index_close(struct index *index);
 DEFINE_CLEANUP(struct index *, index_close)
 
+const struct recording *index_recording(const struct index *index);
 const char *index_recording_path(const struct index *index);
 const char *index_path(const struct index *index);
 

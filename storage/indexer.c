@@ -5,6 +5,7 @@
 
 #include "base/pipeline.h"
 #include "decode/decoder.h"
+#include "storage/image_rows.h"
 #include "storage/schema.h"
 #include "storage/stitcher.h"
 
@@ -109,20 +110,6 @@ static struct error *write_description(const struct recording *recording, struct
 	return NULL;
 }
 
-static struct error *write_images(const struct recording *recording, struct db *db)
-{
-	array_each(each, &recording->images.all) {
-		const struct image *image = *each;
-		if (image->loaded)
-			TRY(DB_RUN(db, NULL, "INSERT INTO images VALUES(?, ?, ?, ?, ?)",
-				   value_integer(image->number), value_text(image->path),
-				   value_integer(image->packed.count > 0),
-				   value_text(image->problem),
-				   value_integer(image_fingerprint(image))));
-	}
-	return NULL;
-}
-
 static struct error *write_completion(struct indexer *indexer, struct db *db, unsigned workers,
 				      uint64_t elapsed_ns)
 {
@@ -164,7 +151,7 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 	TRY(write_description(recording, db));
 	TRY(pipeline_run(&pipeline));
 	TRY(stitcher_finish(&indexer.stitcher));
-	TRY(write_images(recording, db));
+	TRY(image_rows_write(recording, db));
 	TRY(write_completion(&indexer, db, pipeline.workers, monotonic_ns() - began_ns));
 	return db_script(db, "COMMIT");
 }

@@ -25,8 +25,4 @@ const char schema_sql[] =
 	"CREATE TABLE tallies(thread INT, category TEXT, name TEXT, count INT,"
 	" PRIMARY KEY(thread, category, name)) WITHOUT ROWID;"
 
-	/* Those that decoding needed. */
-	"CREATE TABLE images(image INTEGER PRIMARY KEY, path TEXT, embedded INT, problem TEXT,"
-	" fingerprint INT);"
-
 	"CREATE TABLE messages(tsc INT, pid INT, source TEXT, message TEXT);";

@@ -1,0 +1,10 @@
+/* decode/image_options.h: where the user says that code may be found. */
+#ifndef DECODE_IMAGE_OPTIONS_H
+#define DECODE_IMAGE_OPTIONS_H
+
+/* A zeroed one gives the defaults. The strings are borrowed while the recording is open. */
+struct image_options {
+	const char *sysroot;
+};
+
+#endif
