@@ -37,6 +37,8 @@ void images_deinit(struct images *images)
 		symbols_destroy(image->symbols);
 		mapped_file_deinit(&image->contents);
 		array_deinit(&image->packed);
+		array_deinit(&image->listed);
+		free(image->named_file);
 		free(image->problem);
 		free(image->path);
 		free(image);
@@ -99,6 +101,8 @@ static struct error *load(struct image *image)
 {
 	if (image->packed.count)
 		return load_packed(image);
+	if (image->named_file)
+		return mapped_file_init(&image->contents, image->named_file);
 	if (!names_a_file(image->path))
 		return error_new(ERROR_FAILED, "the recording does not carry it");
 	return mapped_file_init(&image->contents, image->path);
@@ -117,10 +121,28 @@ struct bytes image_bytes(struct image *image)
 	return image->contents.bytes;
 }
 
+struct bytes image_debug_bytes(struct image *image)
+{
+	(void)image;
+	return (struct bytes){ 0 };
+}
+
+const struct listed_symbol *image_listed_symbols(struct image *image, size_t *count)
+{
+	*count = image->listed.count;
+	return image->listed.at;
+}
+
+void image_set_file(struct image *image, const char *path)
+{
+	free(image->named_file);
+	image->named_file = xstrdup(path);
+}
+
 uint64_t image_fingerprint(const struct image *image)
 {
 	struct stat status;
-	if (image->packed.count || !names_a_file(image->path) || stat(image->path, &status))
+	if (image->packed.count || stat(image->named_file ?: image->path, &status))
 		return 0;
 	return file_fingerprint(&status);
 }
