@@ -107,13 +107,15 @@ static void count_losses(struct flow_log *log, enum tsc_error error, uint32_t *s
 
 static void take_time(struct flow_log *log, const struct pt_event *event)
 {
+	/* A thread in user code keeps its CPU until it is seen to leave, or until packets are lost.
+	 */
+	bool in_kernel = event->type == ptev_tick && is_kernel_address(event->variant.tick.ip);
 	if (event->has_tsc) {
-		flow_log_time(log, event->tsc);
+		flow_log_time(log, event->tsc,
+			      in_kernel || !log->is_tracing || event->type == ptev_overflow);
 		count_losses(log, TSC_LOST_MTC, &log->lost_mtc, event->lost_mtc);
 		count_losses(log, TSC_LOST_CYC, &log->lost_cyc, event->lost_cyc);
 	}
-	/* A thread in user code keeps its CPU until it is seen to leave. */
-	bool in_kernel = event->type == ptev_tick && is_kernel_address(event->variant.tick.ip);
 	if (in_kernel || (!log->is_tracing && event->type != ptev_enabled))
 		flow_log_find_owner(log, in_kernel);
 }

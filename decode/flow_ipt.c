@@ -93,9 +93,8 @@ static int take_instruction(struct walk *walk, bool packets_are_used_up)
 		log->in_gap = false;
 	}
 	walk->at_insn = true;
-	return status >= 0 && insn->iclass != ptic_other && goes_round_for_ever(walk)
-		       ? -FLOW_ENDLESS_LOOP
-		       : status;
+	bool goes_on = status >= 0 && !(status & pts_event_pending) && insn->iclass != ptic_other;
+	return goes_on && goes_round_for_ever(walk) ? -FLOW_ENDLESS_LOOP : status;
 }
 
 /* Returns the negative status that ended the walk. */

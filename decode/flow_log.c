@@ -68,7 +68,7 @@ static void move_time(struct flow_log *log, uint64_t tsc)
 		array_add(&flow->ticks, { log->count, tsc });
 }
 
-void flow_log_time(struct flow_log *log, uint64_t packet_tsc)
+void flow_log_time(struct flow_log *log, uint64_t packet_tsc, bool may_switch)
 {
 	uint64_t tsc = tsc_extend(packet_tsc, log->reference_tsc);
 	if (!tsc_is_plausible(tsc, log->next_psb_tsc)) {
@@ -80,6 +80,8 @@ void flow_log_time(struct flow_log *log, uint64_t packet_tsc)
 	if (tsc < log->packet_tsc && log->flow->recovered_from == UINT64_MAX)
 		log->stretch.tsc_errors[TSC_BACKWARDS]++;
 	log->packet_tsc = tsc;
+	if (!may_switch)
+		tsc = MIN(tsc, log->turn_last_tsc);
 	if (tsc > log->tsc)
 		move_time(log, tsc);
 }
@@ -101,6 +103,9 @@ static void take_turn(struct flow_log *log, const struct turn *turn)
 	log->stretch.cpu = log->stream->cpu >= 0 || !turn ? log->stream->cpu : turn->cpu;
 	if (turn && log->tsc != NO_TSC && turn->tsc > log->tsc)
 		move_time(log, turn->tsc);
+	const struct turn *next =
+		follows_schedule(log) ? schedule_next(log->stream->schedule, turn) : NULL;
+	log->turn_last_tsc = next && next->tsc > log->tsc ? next->tsc - 1 : UINT64_MAX;
 	look_ahead(log);
 }
 
@@ -156,7 +161,7 @@ void flow_log_begin(struct flow_log *log, const struct recording *recording, str
 	flow->details.length = 0;
 	flow->recovered_from = UINT64_MAX;
 	if (log->header.tsc != NO_TSC)
-		flow_log_time(log, log->header.tsc);
+		flow_log_time(log, log->header.tsc, true);
 	take_turn(log, turn_now(log, log->header.is_tracing));
 	log->is_tracing = log->header.is_tracing;
 }

@@ -30,7 +30,7 @@ struct flow_log {
 	uint64_t tsc, packet_tsc;
 	uint64_t timed_count;	/* instructions before the latest change of time */
 	uint64_t reference_tsc; /* for the top byte */
-	uint64_t next_psb_tsc;
+	uint64_t next_psb_tsc, turn_last_tsc;
 	uint64_t break_tsc; /* of the thread's next side-band event */
 
 	/* For flow_event.c. */
@@ -46,8 +46,9 @@ void flow_log_begin(struct flow_log *log, const struct recording *recording, str
 		    unsigned wants, struct flow *flow);
 void flow_log_end(struct flow_log *log);
 
-/* Packets give this time for what follows. */
-void flow_log_time(struct flow_log *log, uint64_t packet_tsc);
+/* Packets give this time for what follows. Unless the thread `may_switch` here, an estimate that
+ * overshoots is held to the end of its turn, so that it cannot disorder the threads. */
+void flow_log_time(struct flow_log *log, uint64_t packet_tsc, bool may_switch);
 
 /* Catch up with the side band, which can only happen while tracing is off or in the kernel. */
 void flow_log_find_owner(struct flow_log *log, bool will_run);
