@@ -11,7 +11,7 @@ check_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = ARCHITECTURE.md LICENSE scripts
 
 # From analysis/ down: no terminal, and no command line.
 libcore_a_SOURCES = \
@@ -92,6 +92,7 @@ libui_a_SOURCES =
 
 ptscope_SOURCES = \
 	src/cell.c src/cell.h \
+	src/cmd_demo.c \
 	src/cmd_dump.c \
 	src/cmd_index.c \
 	src/cmd_info.c \
@@ -111,7 +112,12 @@ ptscope_LDADD = libui.a libcore.a $(UI_LIBS) $(CORE_LIBS)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = python3
 AM_TESTS_ENVIRONMENT = export PTSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
-EXTRA_DIST += tests/harness.py
+SCRIPT_TESTS = \
+	tests/commands_test.py \
+	tests/index_file_test.py \
+	tests/layers_test.py
+TESTS += $(SCRIPT_TESTS)
+EXTRA_DIST += $(SCRIPT_TESTS) tests/harness.py
 
 # A cmocka program links with these. tests/NAME.c is its source, unless it says otherwise.
 LDADD = libtest.a libui.a libcore.a $(CMOCKA_LIBS) $(UI_LIBS) $(CORE_LIBS)
@@ -120,6 +126,7 @@ if HAVE_CMOCKA
 check_LIBRARIES += libtest.a
 libtest_a_SOURCES = \
 	tests/inspect.c tests/inspect.h \
+	tests/random_recording.c tests/random_recording.h \
 	tests/synth.c tests/synth.h tests/synth_cpu.c tests/synth_private.h tests/synth_script.c \
 	tests/unit.h
 AM_CPPFLAGS += -DTOY_PROGRAM='"$(abs_builddir)/tests/toy"'
@@ -131,10 +138,21 @@ tests/toy: tests/programs/toy.S
 	$(AM_V_CCLD)$(CC) -nostdlib -static -no-pie -Wl,-e,main,-Ttext=0x401000 -o $@ $<
 
 UNIT_TESTS = \
-	tests/threads_test
-check_PROGRAMS += $(UNIT_TESTS)
+	tests/base_test \
+	tests/flow_test \
+	tests/position_test \
+	tests/property_test \
+	tests/sql_test \
+	tests/threads_test \
+	tests/time_test
+check_PROGRAMS += $(UNIT_TESTS) tests/synthesize
 TESTS += $(UNIT_TESTS)
 endif
+
+# For scripts/lint.
+print-cflags:
+	@printf '%s\n' $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=gnu11 $(WARNINGS)
+.PHONY: print-cflags
 
 include decode/images.am
 include decode/inputs.am

@@ -7,7 +7,7 @@
 #include "src/session.h"
 #include "ui/explore.h"
 
-struct error *view_recording(const struct invocation *call, const char *path)
+struct error *view_recording(const struct invocation *call, const char *path, const char *position)
 {
 	int colour = COLOUR_AUTO;
 	TRY(option_choice(call, "color", (const char *[]){ "auto", "always", "never", NULL },
@@ -23,7 +23,7 @@ struct error *view_recording(const struct invocation *call, const char *path)
 		.colour = colour,
 		.ascii = option_value(call, "ascii"),
 	};
-	const char *at = option_value(call, "at");
+	const char *at = option_value(call, "at") ?: position;
 	if (at)
 		TRY(position_parse(index, at, options.at.thread, &options.at));
 	return explore(index, &options);
@@ -43,7 +43,7 @@ static struct error *run(struct invocation *call)
 		return error_hint(
 			error_new(ERROR_USAGE, "'view' does not expect '%s'", call->operands[1]),
 			"see 'ptscope view --help'");
-	return view_recording(call, path);
+	return view_recording(call, path, NULL);
 }
 
 const struct command command_view = {

@@ -59,6 +59,15 @@ class Case(unittest.TestCase):
         """The rows of a query, as dictionaries."""
         return json.loads(self.ptscope("sql", recording, query, "--format", "json").stdout)
 
+    def synthesize(self, script, name="toy.data"):
+        """Make a recording from a script in the language of synth_script.c."""
+        maker = BUILD / "tests" / "synthesize"
+        if not maker.exists():
+            self.skipTest("synthetic recordings need cmocka")
+        with open(self.folder / name, "wb") as out:
+            subprocess.run([maker, script], stdout=out, env=self.env, check=True)
+        return name
+
     def compile(self, source, *flags, name=None, compiler="gcc"):
         """Build a file of tests/programs into the test's folder."""
         output = self.folder / (name or Path(source).stem)
