@@ -110,9 +110,10 @@ static struct error *start_emulator(struct session *session, const char *emulato
 		"--tool=ptscope",
 		"--command-line-only=yes", /* ignore the user's .valgrindrc */
 		"--vgdb=no",
-		"--log-fd=-1",	    /* the tool takes the log over */
-		"--smc-check=none", /* and the checking of code */
-		"--fair-sched=yes", /* or a busy thread starves the others */
+		"--log-fd=-1",		       /* the tool takes the log over */
+		"--smc-check=none",	       /* and the checking of code */
+		"--fair-sched=yes",	       /* or a busy thread starves the others */
+		"--valgrind-stacksize=131072", /* it fills one for each thread */
 		threads,
 		"--",
 	};
