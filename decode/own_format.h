@@ -86,6 +86,7 @@ enum own_remark {
 	REMARK_FAULT_ADDRESS = 5, /* after REMARK_SIGNAL: si_addr, sign-extended from 56 bits */
 	REMARK_REDIRECT = 6,	  /* Valgrind ran code of its own, which is not traced */
 	REMARK_STOPPED = 7,	  /* recording stopped here and the program ran on */
+	REMARK_RECORDER_WAIT = 8, /* waiting for the recorder to write the trace or copy a file */
 };
 
 enum remark_signal_flag {

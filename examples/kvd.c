@@ -3,6 +3,9 @@
  * Two workers serve requests, a flusher saves the table now and then, and a compactor is busy
  * throughout. Nearly every request takes microseconds. One takes thirty milliseconds: why?
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>

@@ -8,9 +8,10 @@ m4_define([VALGRIND_USED], [
 	vgPlain_log_output_sink vgPlain_mk_SysRes_Error vgPlain_mk_SysRes_Success
 	vgPlain_safe_fd vgPlain_search_transtab])
 m4_define([VALGRIND_WRAPPED], [
-	vgModuleLocal_acquire_sched_lock vgModuleLocal_release_sched_lock vgPlain_di_notify_mmap
-	vgPlain_do_syscall vgPlain_find_executable vgPlain_gdbserver_report_signal vgPlain_mkstemp
-	vgPlain_nuke_all_threads_except vgPlain_pre_exec_check vgPlain_translate vgPlain_unlink])
+	vgModuleLocal_acquire_sched_lock vgModuleLocal_release_sched_lock vgPlain_debugLog
+	vgPlain_di_notify_mmap vgPlain_do_syscall vgPlain_find_executable
+	vgPlain_gdbserver_report_signal vgPlain_mkstemp vgPlain_nuke_all_threads_except
+	vgPlain_pre_exec_check vgPlain_translate vgPlain_unlink])
 
 # PTSCOPE_VALGRIND_SYMBOLS: set emulator_lack if one is missing. The linker can wrap a function
 # only where one of the core's files calls another, so those must be both defined and undefined.

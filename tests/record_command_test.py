@@ -118,13 +118,17 @@ class Shortcomings(support.Case):
     def test_a_missing_system_call(self):
         done = self.record(self.build("scenes.c"), "syscall", 999).done
         self.assertEqual(done.stdout, "1\n")
-        self.assertRegex(done.stderr, "lacks system call 999.*newer Valgrind")
+        self.assertRegex(done.stderr, "lacks the system call 999.*newer Valgrind")
 
     def test_too_many_threads(self):
         program = self.build("scenes.c")
         self.record(program, "threads", 3, 0, flags=["--max-threads=4"])
         done = self.record(program, "threads", 4, 0, flags=["--max-threads=4"], status=1).done
         self.assertRegex(done.stderr, "more threads.*--max-threads")
+
+    def test_too_many_mappings(self):
+        done = self.record(self.build("scenes.c"), "mappings", 31000, status=1).done
+        self.assertRegex(done.stderr, r"\Aptscope: .*memory mappings.*\nptscope: recorded")
 
     def test_a_command_that_cannot_run(self):
         (self.folder / "text").write_text("")
@@ -144,8 +148,8 @@ class Endings(support.Case):
         super().setUp()
         self.program = self.build("scenes.c")
 
-    def start_waiting(self, scene="wait", marks="1000"):
-        process = self.start(self.program, scene, marks)
+    def start_waiting(self, scene="wait", marks="1000", **options):
+        process = self.start(self.program, scene, marks, **options)
         self.assertEqual(process.stdout.readline(), "ready\n")
         return process
 
@@ -162,13 +166,52 @@ class Endings(support.Case):
         self.addCleanup(os.close, terminal)
         # Opening a terminal makes it the controlling one of a new session.
         self.record_command[:0] = ["sh", "-c", f'exec "$@" <{os.ttyname(terminal)}', "sh"]
-        process = self.start_waiting()
+        process = self.start_waiting(detach=os.setsid)
         os.write(master, b"\x03")
         self.assertEqual(process.wait(), -signal.SIGINT)
         recording = support.Recording(self.output)
         self.assertTrue(recording.is_finished())
         self.assertEqual([s[:2] for s in recording.signals()], [(signal.SIGINT, support.FATAL)])
         self.assertEqual(self.marks(self.program), [1000])
+
+    def test_a_stop_signal_stops_the_program_whether_it_waits_or_runs(self):
+        flag = self.folder / "flag"
+        flag.write_bytes(b"\0")
+        script = f"echo $$; trap : TSTP; trap - TSTP; read _ && exec {self.program} spin 1"
+        process = self.start("sh", "-c", script)
+        pid = int(process.stdout.readline())
+        self.addCleanup(os.kill, pid, signal.SIGKILL)
+
+        def is_in(state):
+            return Path(f"/proc/{pid}/stat").read_text().split()[2] == state
+
+        support.wait_until(lambda: (0, None) in self.recent_syscalls()[-1:])
+        os.kill(pid, signal.SIGTSTP)
+        support.wait_until(lambda: is_in("T"))
+        os.kill(pid, signal.SIGCONT)
+        print(file=process.stdin, flush=True)
+        support.wait_until(lambda: flag.read_bytes() == b"\1")
+        os.kill(pid, signal.SIGTSTP)
+        support.wait_until(lambda: is_in("T"))
+
+    def test_a_full_ring_holds_the_program_up_and_says_so(self):
+        process = self.start_waiting(marks="400000")
+        program = self.child_named(process, "scenes")
+        collector = self.child_named(process, "ptscope-collect")
+        os.kill(collector, signal.SIGSTOP)
+        try:
+            print(file=process.stdin, flush=True)
+            in_recvmsg = "47 "
+            support.wait_until(
+                lambda: Path(f"/proc/{program}/syscall").read_text().startswith(in_recvmsg)
+            )
+        finally:
+            os.kill(collector, signal.SIGCONT)
+        self.assertEqual(process.wait(), 0)
+        self.assertTrue(any(ip for _, ip in support.Recording(self.output).remarks(support.BEHIND)))
+        mark = self.symbol(self.program, "mark")
+        query = f"select count(*) n from instructions where ip = {mark}"
+        self.assertEqual(self.sql(self.output, query), [{"n": 800000}])
 
     def test_sigterm_is_passed_on(self):
         process = self.start_waiting()
@@ -186,7 +229,9 @@ class Endings(support.Case):
         [stream] = self.finished().streams.values()
         ending = [packet.name for packet in support.packets(stream)][-2:]
         self.assertIn(ending, (["FUP", "PGD"], ["PGD", "MNT"]))
-        self.assertEqual(self.marks(self.program), [1000])
+        [marks] = self.marks(self.program)
+        self.assertIn(marks, range(1000 - 128 // 4, 1000 + 1))  # each takes four bytes
+        self.assertEqual(self.sql(self.output, "select * from errors"), [])
 
     def test_sigkill_of_the_program(self):
         self.check_sigkill(lambda p: os.kill(self.child_named(p, "scenes"), signal.SIGKILL))

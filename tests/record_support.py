@@ -1,6 +1,7 @@
 """Read a recording without ptscope: its records by hand, and its trace with stock perf."""
 
 import collections
+import os
 import re
 import signal
 import struct
@@ -13,7 +14,7 @@ from harness import BUILD, PTSCOPE, TIMEOUT
 
 COMM, EXIT, FORK, MMAP2, OWN, AUXTRACE, TIME_CONV = 3, 4, 7, 10, 65, 71, 79
 BEGIN, END, META, IMAGE, IMAGE_DATA, CODE, MESSAGE, STATUS = range(1, 9)
-SYSCALL, TRANSLATING, LOCK_WAIT, SIGNAL, FAULT_ADDRESS, REDIRECT, STOPPED = range(1, 8)
+SYSCALL, TRANSLATING, LOCK_WAIT, SIGNAL, FAULT_ADDRESS, REDIRECT, STOPPED, BEHIND = range(1, 9)
 FATAL, FAULT = 1, 2
 
 Packet = collections.namedtuple("Packet", "offset name value")
@@ -140,12 +141,6 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def reset_signals():
-    """A test that runs in the background inherits these as ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
-
-
 @unittest.skipUnless((BUILD / "libexec/ptscope-emulator").exists(), "built without Valgrind")
 class Case(harness.Case):
     def setUp(self):
@@ -164,14 +159,23 @@ class Case(harness.Case):
         recording.done = done
         return recording
 
-    def start(self, *argv, **options):
+    def start(self, *argv, detach=os.setpgrp):
         """Begin recording, in a process group of its own."""
+
+        def set_up():
+            detach()
+            # A test that runs in the background can inherit these as ignored.
+            for number in signal.SIGINT, signal.SIGTSTP:
+                signal.signal(number, signal.SIG_DFL)
+
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [*self.record_command, "--", *argv],
-            **{"env": self.env, "cwd": self.folder, "text": True, **pipes, **options},
-            start_new_session=True,
-            preexec_fn=reset_signals,
+            env=self.env,
+            cwd=self.folder,
+            text=True,
+            preexec_fn=set_up,
+            **pipes,
         )
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.terminate)

@@ -91,6 +91,80 @@ class Flow(support.Case):
 
 
 @needs("gcc")
+class RoundTrip(support.Case):
+    """What ptscope reads back from its own recordings."""
+
+    def addresses(self, tid):
+        self.assertEqual(self.sql(self.output, "select * from errors"), [])
+        dump = self.ptscope("dump", self.output, f"--at={tid}:0", "--fields=ip", "--no-header")
+        return [int(ip, 16) for ip in dump.stdout.split()]
+
+    def only_thread(self):
+        [thread] = self.sql(self.output, "select tid from threads")
+        return self.addresses(thread["tid"])
+
+    @needs("perf")
+    def test_ptscope_and_perf_agree(self):
+        scenes = self.build("scenes.c")
+        for command in [
+            [self.compile("branches.S", "-static", "-nostdlib")],
+            [scenes, "threads", 3, 15000],
+            [scenes, "timer"],
+            ["sh", "-c", "echo b a | tr a b | sort"],
+        ]:
+            with self.subTest(command):
+                self.record(*command)
+                expected = self.perf_addresses()
+                rows = self.sql(self.output, "select tid, insn_count from threads")
+                self.assertEqual(
+                    {row["tid"]: row["insn_count"] for row in rows},
+                    {tid: len(ips) for tid, ips in expected.items()},
+                )
+                for tid, ips in expected.items():
+                    self.assertTrue(self.addresses(tid) == ips)
+
+    def test_files_decode_after_they_are_replaced_and_deleted(self):
+        program = self.build("scenes.c")
+        first = self.compile("plugin.c", "-shared", "-fPIC", name="a.so")
+        second = self.compile("plugin.c", "-shared", "-fPIC", "-DNAME=other", "-DROUNDS=2")
+        self.record(program, "plugins", first, second, first)
+        program.write_bytes(b"rebuilt")
+        query = """select function from instructions
+                   where function in ('first', 'other', 'plugins') and disasm = 'ret'"""
+        self.assertEqual(
+            [row["function"] for row in self.sql(self.output, query)],
+            ["first", "other", "other", "first", "plugins"],
+        )
+
+    def test_rewritten_code_decodes_as_it_ran(self):
+        program = self.build("rewrite.c")
+        first, second = [0, 5] * 2, [0, 1, 6] * 2
+        for kind, offsets in [
+            ("anonymous", first + second + first),
+            ("overlapping", first + [1, 6] * 2 + first),
+            ("shared", first + second + first),
+            ("file", [0, 5] + first + second + first),
+        ]:
+            with self.subTest(kind):
+                code = int(self.record(program, kind).done.stdout.split()[0], 16)
+                ran = [ip - code for ip in self.only_thread() if code <= ip < code + 16]
+                self.assertEqual(ran, offsets)
+
+    def test_a_call_of_null_retires_and_then_faults(self):
+        program = self.build("faults.c")
+        self.record(program, "null_call", status=-signal.SIGSEGV)
+        self.assertEqual(self.only_thread()[-1], self.symbol(program, "at_null_call"))
+        [event] = self.sql(self.output, "select detail from events where kind = 'signal'")
+        self.assertRegex(event["detail"], "SIGSEGV, fatal.*0x0$")
+
+    def test_a_vsyscall_leaves_no_gap(self):
+        recording = self.record(self.build("scenes.c"), "vsyscall")
+        self.assertEqual(recording.done.stdout, "1\n")
+        self.assertEqual(len(recording.remarks(support.REDIRECT)), 1)
+        self.assertTrue(self.only_thread())
+
+
+@needs("gcc")
 class Format(support.Case):
     GRAMMAR = re.compile(
         r"((PSB TSC PSBEND |TSC |MNT )*TSC (MODE )?PGE "

@@ -1,8 +1,10 @@
 #include "src/record/advice.h"
 
+#include <seccomp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 
 static const struct advice obstacles[OBSTACLE_COUNT] = {
@@ -14,7 +16,7 @@ static const struct advice obstacles[OBSTACLE_COUNT] = {
 	[OBSTACLE_UNREADABLE] = { "it may be run but not read",
 				  "record it as a user who can read it" },
 	[OBSTACLE_32_BIT] = { "it is a 32-bit program, and the emulator runs only 64-bit ones",
-			      "build it without -m32, or record it with Intel PT hardware" },
+			      "build it without -m32" },
 	[OBSTACLE_FOREIGN] = { "it is not an x86 program", "build it for x86-64" },
 	[OBSTACLE_SANITIZER] = { "it is built with ASan, TSan or MSan, whose shadow memory "
 				 "collides with Valgrind",
@@ -32,9 +34,10 @@ struct advice advise_on_obstacle(enum obstacle obstacle)
 
 static char *missing_syscall(const char *number)
 {
-	return xasprintf("Valgrind lacks system call %d, so it failed with ENOSYS; if the program "
-			 "has no fallback, build ptscope with a newer Valgrind",
-			 atoi(number));
+	CLEANUP(free) char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, atoi(number));
+	return xasprintf("Valgrind lacks the system call %s, so it failed with ENOSYS; if the "
+			 "program has no fallback, build ptscope with a newer Valgrind",
+			 name ?: number);
 }
 
 static char *missing_instruction(const char *bytes)
@@ -47,54 +50,33 @@ static char *missing_instruction(const char *bytes)
 			 bytes);
 }
 
-static char *too_many_threads(const char *rest)
-{
-	(void)rest;
-	return xstrdup("Valgrind ended the program, which has more threads than it had room for; "
-		       "record with a larger --max-threads");
-}
+#define GAVE_UP "Valgrind gave up, through no fault of the program; 'ptscope info' shows its log"
 
-static char *too_many_mappings(const char *rest)
-{
-	(void)rest;
-	return xstrdup("Valgrind ended the program, which has more than 30,000 memory mappings; "
-		       "record a smaller case, or use Intel PT hardware");
-}
-
-static char *out_of_memory(const char *rest)
-{
-	(void)rest;
-	return xstrdup("Valgrind ran out of memory and ended the program; raise 'ulimit -v' and "
-		       "'ulimit -d', or record a smaller case");
-}
-
-static char *crash(const char *rest)
-{
-	(void)rest;
-	return xstrdup("Valgrind gave up, through no fault of the program; 'ptscope info' shows "
-		       "its log");
-}
+static const struct symptom {
+	const char *mark;
+	const char *advice;		   /* or else: */
+	char *(*advise)(const char *rest); /* given what follows the mark */
+} symptoms[] = {
+	{ "unhandled amd64-linux syscall: ", .advise = missing_syscall },
+	{ "unhandled instruction bytes: ", .advise = missing_instruction },
+	{ "Use --max-threads=", "Valgrind ended the program, which has more threads than it had "
+				"room for; record with a larger --max-threads" },
+	{ "VG_N_SEGMENTS is too low", "Valgrind ended the program, which has more than 30,000 "
+				      "memory mappings; record a smaller case" },
+	{ "memory management: out of memory", "Valgrind ran out of memory and ended the program; "
+					      "raise 'ulimit -v', or record a smaller case" },
+	{ "the 'impossible' happened", GAVE_UP },
+	{ "): Assertion '", GAVE_UP },
+	{ "Valgrind has to exit now", GAVE_UP },
+	{ "EXEC FAILED", GAVE_UP },
+};
 
 char *advise_on_log(const char *line)
 {
-	static const struct {
-		const char *mark;
-		char *(*advise)(const char *rest);
-	} symptoms[] = {
-		{ "unhandled amd64-linux syscall: ", missing_syscall },
-		{ "unhandled instruction bytes: ", missing_instruction },
-		{ "Use --max-threads=", too_many_threads },
-		{ "VG_N_SEGMENTS is too low", too_many_mappings },
-		{ "memory management: out of memory", out_of_memory },
-		{ "the 'impossible' happened", crash },
-		{ "): Assertion '", crash },
-		{ "Valgrind has to exit now", crash },
-		{ "EXEC FAILED", crash },
-	};
-	for (size_t i = 0; i < ARRAY_LEN(symptoms); i++) {
-		const char *found = strstr(line, symptoms[i].mark);
+	for (const struct symptom *s = symptoms; s < symptoms + ARRAY_LEN(symptoms); s++) {
+		const char *found = strstr(line, s->mark);
 		if (found)
-			return symptoms[i].advise(found + strlen(symptoms[i].mark));
+			return s->advice ? xstrdup(s->advice) : s->advise(found + strlen(s->mark));
 	}
 	return NULL;
 }

@@ -20,6 +20,7 @@
 FAULT(store, "mov %%eax, (%%rdi)")
 FAULT(unused_load, "mov (%%rdi), %%eax")
 FAULT(division, "div %%ecx")
+FAULT(null_call, "call *%%rcx")
 FAULT(illegal, "ud2")
 FAULT(avx512, ".byte 0x62, 0xf1, 0x7d, 0x48, 0xef, 0xc0")
 
@@ -28,7 +29,7 @@ static char *page;
 static void unprotect(int number)
 {
 	(void)number;
-	mprotect(page, 4096, PROT_WRITE);
+	mprotect(page, 4096, PROT_WRITE); /* NOLINT(bugprone-signal-handler) */
 }
 
 /* Goes on after its fault, as a garbage collector does. Stale registers would change the sum. */
@@ -52,7 +53,7 @@ static void *run(void *name)
 	} kinds[] = {
 		{ "store", store },	{ "unused_load", unused_load }, { "division", division },
 		{ "illegal", illegal }, { "avx512", avx512 },		{ "resumed", resumed },
-		{ "abort", abort },
+		{ "abort", abort },	{ "null_call", null_call },
 	};
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++)
 		if (!strcmp(name, kinds[i].name))

@@ -103,12 +103,12 @@ static void wait_for_line(char **args)
 	say("done");
 }
 
-/* spin MARKS: makes them, then signals through the mapped file `flag` with no system call. */
+/* spin MARKS: makes them, sets the mapped file `flag` and loops, with no system call. */
 static void spin(char **args)
 {
 	atomic_char *flag = mmap(NULL, 1, PROT_WRITE, MAP_SHARED, open("flag", O_RDWR), 0);
 	marks(atol(args[0]));
-	for (*flag = 1; *flag;)
+	for (*flag = 1;;)
 		continue;
 }
 
@@ -192,6 +192,21 @@ static void stack(char **args)
 	descend(atol(args[0]) * 256);
 }
 
+/* Neighbours differ, so they cannot merge. */
+static void mappings(char **args)
+{
+	for (long i = atol(args[0]); i > 0; i--)
+		if (mmap(NULL, 1, i % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			 0) == MAP_FAILED)
+			exit(2);
+}
+
+static void old_clock(char **args)
+{
+	(void)args;
+	printf("%d\n", ((long (*)(long *))0xffffffffff600400)(NULL) > 0);
+}
+
 static void unknown_call(char **args)
 {
 	printf("%d\n", syscall(atol(args[0])) < 0 && errno == ENOSYS);
@@ -237,7 +252,9 @@ int main(int argc, char **argv)
 		{ "daemon", daemonise },
 		{ "shed", shed },
 		{ "plugins", plugins },
+		{ "vsyscall", old_clock },
 		{ "timer", timer },
+		{ "mappings", mappings },
 		{ "stack", stack },
 		{ "syscall", unknown_call },
 		{ "surroundings", surroundings },

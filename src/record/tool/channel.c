@@ -98,17 +98,26 @@ int channel_door(void)
 	return door;
 }
 
-bool channel_is_heard(void)
+bool channel_await(void)
 {
 	struct reply reply;
 	return ask(REQUEST_ROOM, "", -1, &reply);
 }
 
+static uint64_t room_bytes(void)
+{
+	return RING_BYTES - (written - atomic_load_explicit(&ring->read, memory_order_acquire));
+}
+
+bool channel_is_crowded(void)
+{
+	return ring && room_bytes() < 2 * NOTE_MOST_BYTES;
+}
+
 static bool await_room(uint64_t size)
 {
-	while (written + size - atomic_load_explicit(&ring->read, memory_order_acquire) >
-	       RING_BYTES)
-		if (!channel_is_heard())
+	while (room_bytes() < size)
+		if (!channel_await())
 			return false;
 	return true;
 }

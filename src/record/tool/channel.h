@@ -16,11 +16,14 @@ void channel_reopen(void);
 
 int channel_door(void);
 
-/* Whether the collector still listens. Costs a system call. */
-bool channel_is_heard(void);
+/* Wait until the collector has emptied the ring. False if it no longer listens. */
+bool channel_await(void);
 
 /* The TSC. Any two readings also differ once they are rounded to nanoseconds. */
 uint64_t now(void);
+
+/* Whether the next few notes may have to wait. */
+bool channel_is_crowded(void);
 
 /* Waits if the ring is full. A note without a time gets the present. */
 void send_note(struct note note, const void *payload);

@@ -1,6 +1,7 @@
 #include "src/record/tool/code.h"
 
 #include "src/record/tool/channel.h"
+#include "src/record/tool/threads.h"
 
 enum {
 	PAGE = 4096,
@@ -96,6 +97,8 @@ void code_mapped(Addr address, SizeT size, UWord prot, UWord flags, int fd)
 {
 	if (!(prot & VKI_PROT_EXEC) || flags & VKI_MAP_ANONYMOUS)
 		return;
+	thread_awaits_collector();
+
 	/* Now is the last sure chance to read the file. Shared memory can change at any time. */
 	struct range range = { address, VG_PGROUNDUP(address + size) - 1,
 			       prot & VKI_PROT_WRITE ? WRITABLE_FILE : INTACT_FILE };

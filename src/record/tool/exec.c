@@ -89,7 +89,7 @@ long exec_program(const char *path, char *const *argv, char *const *envp)
 	path = intended_path(path);
 	enum obstacle obstacle = find_obstacle(path);
 	send_text((struct note){ .kind = NOTE_EXEC, .value = obstacle }, path);
-	if (!obstacle && channel_is_heard()) {
+	if (!obstacle && channel_await()) {
 		argv = tool_arguments(argv);
 		envp = tool_environment(path, envp);
 		path = OWN_EXECUTABLE;

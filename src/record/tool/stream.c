@@ -85,22 +85,39 @@ static void begin_segment(Addr ip, uint64_t tsc)
 	current->segment_bytes = current->segment_blocks = 0;
 }
 
+static void turn_on(Addr ip)
+{
+	if (segment_is_full())
+		begin_segment(0, now());
+	write_time(now());
+	if (!current->mode_known)
+		pt_write_mode_64(&pt);
+	pt_write_ip(&pt, PT_TIP_PGE, ip);
+	current->on = current->mode_known = true;
+	current->last_remark = 0;
+	clear_history();
+}
+
+/* A slow disk must not pass for a slow program. */
+static void await_collector(Addr ip)
+{
+	uint64_t tsc = now();
+	stream_interrupt(ip, tsc);
+	stream_remark(REMARK_RECORDER_WAIT, 0, tsc);
+	channel_await();
+	turn_on(ip);
+}
+
 /* Stamp the time and send the packets, with no history and `ip` about to run. */
 static __attribute__((noinline)) void checkpoint(Addr ip)
 {
-	if (segment_is_full())
+	if (channel_is_crowded())
+		await_collector(ip);
+	else if (segment_is_full())
 		begin_segment(ip, now());
 	else
 		write_time(now());
 	send_packets(ip);
-}
-
-/* Stamp the time with tracing off. */
-static void write_idle_time(uint64_t tsc)
-{
-	if (segment_is_full())
-		begin_segment(0, tsc);
-	write_time(tsc);
 }
 
 void stream_select(struct stream *stream)
@@ -108,20 +125,14 @@ void stream_select(struct stream *stream)
 	if (current)
 		current->last_ip = pt.last_ip;
 	current = stream;
-	pt.last_ip = stream->begun ? stream->last_ip : 0;
+	pt.last_ip = stream->last_ip;
 	forget_returns();
 }
 
 void stream_resume(Addr ip)
 {
 	if (!current->on) {
-		write_idle_time(now());
-		if (!current->mode_known)
-			pt_write_mode_64(&pt);
-		pt_write_ip(&pt, PT_TIP_PGE, ip);
-		current->on = current->mode_known = true;
-		current->last_remark = 0;
-		clear_history();
+		turn_on(ip);
 	} else if (current->segment_blocks >= SEGMENT_BLOCKS) {
 		write_history();
 		checkpoint(ip);

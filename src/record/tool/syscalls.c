@@ -3,6 +3,7 @@
 #include "src/record/tool/channel.h"
 #include "src/record/tool/code.h"
 #include "src/record/tool/exec.h"
+#include "src/record/tool/job_control.h"
 #include "src/record/tool/rlimits.h"
 #include "src/record/tool/threads.h"
 
@@ -50,6 +51,8 @@ void before_syscall(ThreadId id, UInt number, UWord *args, UInt count)
 		send_status(VG_(getpid)(), (args[0] & 0xff) << 8);
 	else if (number == __NR_execve || number == __NR_execveat)
 		exec_environment = (char **)args[number == __NR_execve ? 2 : 3];
+	else if (number == __NR_rt_sigaction)
+		job_control_before_sigaction(args);
 }
 
 static void after_success(UInt number, const UWord *args, UWord result)
@@ -92,6 +95,8 @@ void after_syscall(ThreadId id, UInt number, UWord *args, UInt count, SysRes res
 		limits_after_call(id, args[0], args[1], 0);
 	else if (number == __NR_prlimit64 && (!args[0] || (Int)args[0] == VG_(getpid)()))
 		limits_after_call(id, args[1], args[2], args[3]);
+	else if (number == __NR_rt_sigaction)
+		job_control_after_sigaction(args, !sr_isError(result));
 	else if (!sr_isError(result))
 		after_success(number, args, sr_Res(result));
 }
@@ -100,6 +105,17 @@ void after_syscall(ThreadId id, UInt number, UWord *args, UInt count, SysRes res
 void divert_log(void)
 {
 	log_fd = VG_(log_output_sink).fd = channel_door();
+}
+
+/* The core's last words go this way, straight to the program's stderr. */
+WRAP(void, vgPlain_debugLog, Int level, const HChar *module, const HChar *format, ...)
+{
+	(void)module;
+	va_list args;
+	va_start(args, format);
+	if (!level)
+		VG_(vprintf)(format, args);
+	va_end(args);
 }
 
 WRAP(SysRes, vgPlain_do_syscall, UWord number, RegWord a, RegWord b, RegWord c, RegWord d,

@@ -1,6 +1,7 @@
 #include "src/record/tool/threads.h"
 
 #include "src/record/tool/channel.h"
+#include "src/record/tool/job_control.h"
 #include "src/record/tool/stream.h"
 
 enum { SI_KERNEL = 0x80 };
@@ -13,7 +14,7 @@ struct thread {
 static struct thread *threads; /* by ThreadId */
 static ThreadId current;
 static uint64_t blocks_at_start;
-static uint64_t stopped_tsc; /* when translated code last stopped running; 0 while it runs */
+static uint64_t stopped_tsc; /* when Valgrind last took over; 0 while translated code runs */
 static uint64_t released_tsc;
 static uint64_t waited_from_tsc; /* when the lock's holder asked for it, if it had to wait */
 static vki_siginfo_t signal;	 /* about to be handled, ignored or fatal; or zeroed */
@@ -74,8 +75,14 @@ static void on_stop(ThreadId id, ULong blocks)
 void thread_translates(ThreadId id)
 {
 	switch_to(id);
+	interrupt();
 	if (threads[id].stream.last_remark != REMARK_TRANSLATING)
-		stream_remark(REMARK_TRANSLATING, 0, interrupt());
+		stream_remark(REMARK_TRANSLATING, 0, stopped_tsc ?: now());
+}
+
+void thread_awaits_collector(void)
+{
+	stream_remark(REMARK_RECORDER_WAIT, 0, now());
 }
 
 void thread_enters_syscall(ThreadId id, unsigned number)
@@ -88,6 +95,7 @@ void thread_enters_syscall(ThreadId id, unsigned number)
 void thread_leaves_syscall(ThreadId id)
 {
 	switch_to(id);
+	stopped_tsc = now();
 }
 
 static bool is_fault(const vki_siginfo_t *info)
@@ -120,6 +128,7 @@ static void record_signal(ThreadId id, unsigned flags)
 WRAP(Bool, vgPlain_gdbserver_report_signal, vki_siginfo_t *info, ThreadId id)
 {
 	signal = *info;
+	job_control_on_signal(info->si_signo);
 	return REAL(vgPlain_gdbserver_report_signal)(info, id);
 }
 
@@ -166,6 +175,8 @@ static void on_first_instruction(ThreadId id)
 	thread->birth.tid = thread->stream.tid;
 	if (thread->birth.kind == NOTE_FORK)
 		send_note(thread->birth, NULL);
+	else
+		job_control_init();
 }
 
 static void on_thread_exit(ThreadId id)

@@ -12,4 +12,7 @@ void thread_translates(ThreadId id);
 void thread_enters_syscall(ThreadId id, unsigned number);
 void thread_leaves_syscall(ThreadId id);
 
+/* The running thread, whose tracing is off, is about to wait for the collector. */
+void thread_awaits_collector(void);
+
 #endif
