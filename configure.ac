@@ -26,7 +26,7 @@ AC_DEFUN([PTSCOPE_LIBRARY],
 	 [AC_CHECK_LIB([$1], [$2], [CORE_LIBS="$CORE_LIBS -l$1"],
 		       [AC_MSG_ERROR([lib$1 is missing; REMEDY])])])
 
-PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw libzstd libxxhash
+PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw liblzma libzstd libxxhash
 			  libseccomp jansson])
 PTSCOPE_LIBRARY([ipt], [pt_insn_alloc_decoder])
 PTSCOPE_LIBRARY([iberty], [cplus_demangle])

@@ -2,31 +2,18 @@
 
 #include <inttypes.h>
 
+#include "decode/function.h"
 #include "decode/image.h"
 #include "decode/symbols.h"
 
-static struct symbols *symbols_of(struct image *image)
-{
-	if (!image->symbols) {
-		struct bytes file = image_bytes(image);
-		pthread_mutex_lock(&image->lock);
-		if (!image->symbols)
-			image->symbols = symbols_create(file);
-		pthread_mutex_unlock(&image->lock);
-	}
-	return image->symbols;
-}
-
 struct location locate(struct image *image, uint64_t offset)
 {
-	struct symbols *symbols = symbols_of(image);
-	uint64_t address = symbols_address(symbols, offset), start = address;
-	const char *function = symbols_find(symbols, address, &start);
+	const struct function *function = function_at(image, offset);
 	return (struct location){
 		.object = image_name(image),
-		.object_address = address,
-		.function = function,
-		.function_offset = address - start,
+		.object_address = binary_address(&symbols_of(image)->binary, offset),
+		.function = function->is_named ? function_name(function) : NULL,
+		.function_offset = function->is_named ? offset - function->offset : 0,
 	};
 }
 

@@ -1,118 +1,89 @@
 #include "decode/symbols.h"
 
-#include <gelf.h>
-#include <libiberty/demangle.h>
-#include <stdatomic.h>
+#include <lzma.h>
 
-#include "base/array.h"
+#include "decode/eh_frame.h"
+#include "decode/image.h"
+#include "decode/plt.h"
 
-struct symbol {
-	uint64_t start, end;
-	const char *raw_name;
-	const char *_Atomic name; /* demangled on first use */
-	unsigned rank;		  /* among aliases, the least is the name that people know */
-};
+enum { MAX_MINI_DEBUG_INFO = 256 << 20 };
 
-struct load_segment {
-	uint64_t offset, size, address;
-};
-
-struct symbols {
-	Elf *elf;
-	ARRAY(struct load_segment) segments;
-	ARRAY(struct symbol) functions; /* by start; they do not overlap */
-};
-
-static void read_segments(struct symbols *symbols)
+/* The caller frees the bytes. There are none if the stream is damaged or too large. */
+static struct bytes unpack_xz(struct bytes packed)
 {
-	GElf_Phdr header;
-	for (int i = 0; gelf_getphdr(symbols->elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
-			array_add(&symbols->segments,
-				  { header.p_offset, header.p_filesz, header.p_vaddr });
+	lzma_stream stream = { .next_in = packed.at, .avail_in = packed.size };
+	ARRAY(uint8_t) out = { 0 };
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_MINI_DEBUG_INFO, 0);
+	while (status == LZMA_OK && out.count < MAX_MINI_DEBUG_INFO) {
+		array_reserve(&out, 1 << 16);
+		stream.next_out = out.at + out.count;
+		stream.avail_out = out.capacity - out.count;
+		status = lzma_code(&stream, LZMA_FINISH);
+		out.count = stream.total_out;
+	}
+	lzma_end(&stream);
+	if (status != LZMA_STREAM_END)
+		array_deinit(&out);
+	return (struct bytes){ out.at, out.count };
 }
 
-static unsigned rank_of(const GElf_Sym *symbol, const char *name)
+static bool add_debug_file(struct symbols *symbols, struct bytes file)
 {
-	int binding = GELF_ST_BIND(symbol->st_info);
-	unsigned obscurity = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
-	return !symbol->st_size << 24 | MIN(strspn(name, "_"), 15) << 20 | obscurity << 16 |
-	       MIN(strlen(name), 0xffff);
+	DEINIT(binary_deinit) struct binary holder;
+	binary_init(&holder, file);
+	return symbol_table_add_elf(&symbols->table, &holder, &symbols->binary);
 }
 
-static void add_symbol(struct symbols *symbols, const GElf_Sym *symbol, const char *name)
+/* MiniDebugInfo is a packed ELF file with the symbols that .dynsym lacks. */
+static void add_mini_debug_info(struct symbols *symbols)
 {
-	int type = GELF_ST_TYPE(symbol->st_info);
-	GElf_Shdr section;
-	if (!name || !*name || (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    !gelf_getshdr(elf_getscn(symbols->elf, symbol->st_shndx), &section) ||
-	    !(section.sh_flags & SHF_EXECINSTR))
+	struct section section;
+	if (!binary_section_named(&symbols->binary, ".gnu_debugdata", &section))
 		return;
-
-	/* A label of hand-written assembly has no size: it lasts until the next one. */
-	uint64_t end = symbol->st_size ? symbol->st_value + symbol->st_size
-				       : section.sh_addr + section.sh_size;
-	if (end > symbol->st_value)
-		array_add(&symbols->functions,
-			  { symbol->st_value, end, name, .rank = rank_of(symbol, name) });
+	struct bytes file = unpack_xz(binary_section_bytes(&symbols->binary, &section));
+	symbols->mini_debug_info = (void *)file.at;
+	add_debug_file(symbols, file);
 }
 
-static void read_tables(struct symbols *symbols)
+static void load(struct symbols *symbols, struct image *image)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-			continue;
-		Elf_Data *table = elf_getdata(section, NULL);
-		GElf_Sym symbol;
-		for (int i = 0; gelf_getsym(table, i, &symbol); i++)
-			add_symbol(symbols, &symbol,
-				   elf_strptr(symbols->elf, header.sh_link, symbol.st_name));
-	}
+	struct binary *binary = &symbols->binary;
+	binary_init(binary, image_bytes(image));
+	symbols->frames = eh_frame_create(binary);
+	symbols->plt = plt_create(binary);
+
+	if (binary->elf && !symbol_table_add_elf(&symbols->table, binary, binary) &&
+	    !add_debug_file(symbols, image_debug_bytes(image)))
+		add_mini_debug_info(symbols);
+
+	size_t count;
+	const struct listed_symbol *listed = image_listed_symbols(image, &count);
+	for (size_t i = 0; i < count; i++)
+		symbol_table_add(&symbols->table, listed[i].offset, listed[i].size, listed[i].name);
+	symbol_table_freeze(&symbols->table);
 }
 
-static int by_start_and_rank(const void *left, const void *right)
+struct symbols *symbols_of(struct image *image)
 {
-	const struct symbol *a = left, *b = right;
-	return COMPARE(a->start, b->start) ?: COMPARE(a->rank, b->rank) ?: strcmp(a->raw_name, b->raw_name);
-}
-
-static bool has_size(const struct symbol *symbol)
-{
-	return !(symbol->rank >> 24);
-}
-
-/* Drop aliases, and whatever lies inside a function that states its size. */
-static void remove_overlaps(struct symbols *symbols)
-{
-	size_t kept = 0;
-	array_each(symbol, &symbols->functions) {
-		struct symbol *last = kept ? &symbols->functions.at[kept - 1] : NULL;
-		if (last &&
-		    (symbol->start == last->start || (has_size(last) && symbol->end <= last->end)))
-			continue;
-		if (last && has_size(last) && !has_size(symbol) && symbol->start < last->end)
-			continue;
-		if (last)
-			last->end = MIN(last->end, symbol->start);
-		symbols->functions.at[kept++] = *symbol;
-	}
-	symbols->functions.count = kept;
-}
-
-struct symbols *symbols_create(struct bytes file)
-{
-	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
-	elf_version(EV_CURRENT);
-	symbols->elf = file.size ? elf_memory((char *)file.at, file.size) : NULL;
-	if (!symbols->elf)
+	struct symbols *symbols = image->symbols;
+	if (likely(symbols && symbols->is_loaded))
 		return symbols;
 
-	read_segments(symbols);
-	read_tables(symbols);
-	array_sort(&symbols->functions, by_start_and_rank);
-	remove_overlaps(symbols);
+	/* Loading asks the image for its bytes, so it cannot hold the image's lock. */
+	pthread_mutex_lock(&image->lock);
+	symbols = image->symbols;
+	if (!symbols) {
+		symbols = xcalloc(1, sizeof(*symbols));
+		pthread_mutex_init(&symbols->lock, NULL);
+		image->symbols = symbols;
+	}
+	pthread_mutex_unlock(&image->lock);
+
+	pthread_mutex_lock(&symbols->lock);
+	if (!symbols->is_loaded)
+		load(symbols, image);
+	symbols->is_loaded = true;
+	pthread_mutex_unlock(&symbols->lock);
 	return symbols;
 }
 
@@ -120,41 +91,15 @@ void symbols_destroy(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
-	array_each(symbol, &symbols->functions)
-		if (symbol->name != symbol->raw_name)
-			free((char *)symbol->name);
-	array_deinit(&symbols->functions);
-	array_deinit(&symbols->segments);
-	elf_end(symbols->elf);
+	array_each(allocation, &symbols->owned)
+		free(*allocation);
+	array_deinit(&symbols->owned);
+	map_deinit(&symbols->functions);
+	map_deinit(&symbols->called);
+	free(symbols->mini_debug_info);
+	plt_destroy(symbols->plt);
+	eh_frame_destroy(symbols->frames);
+	symbol_table_deinit(&symbols->table);
+	binary_deinit(&symbols->binary);
 	free(symbols);
-}
-
-uint64_t symbols_address(const struct symbols *symbols, uint64_t offset)
-{
-	array_each(segment, &symbols->segments)
-		if (offset - segment->offset < segment->size)
-			return offset - segment->offset + segment->address;
-	return offset;
-}
-
-static const char *name_of(struct symbol *symbol)
-{
-	const char *name = symbol->name;
-	if (name)
-		return name;
-
-	char *demangled = cplus_demangle(symbol->raw_name, DMGL_AUTO);
-	if (!atomic_compare_exchange_strong(&symbol->name, &name, demangled ?: symbol->raw_name))
-		free(demangled);
-	return symbol->name;
-}
-
-const char *symbols_find(struct symbols *symbols, uint64_t address, uint64_t *start)
-{
-	struct symbol *functions = symbols->functions.at;
-	size_t after = BISECT(i, symbols->functions.count, functions[i].start > address);
-	if (!after || address >= functions[after - 1].end)
-		return NULL;
-	*start = functions[after - 1].start;
-	return name_of(&functions[after - 1]);
 }

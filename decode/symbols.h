@@ -1,19 +1,39 @@
-/* decode/symbols.h: the functions of one ELF file. */
+/* decode/symbols.h: all that is known about the names in one image.
+ *
+ * Only the modules that name code look inside. Others use function.h, source.h and location.h.
+ */
 #ifndef DECODE_SYMBOLS_H
 #define DECODE_SYMBOLS_H
 
-#include "base/reader.h"
+#include <pthread.h>
+#include <stdatomic.h>
 
-struct symbols;
+#include "decode/symbol_table.h"
 
-/* Borrows `file`. One that is not ELF, or is damaged, has no symbols. */
-struct symbols *symbols_create(struct bytes file);
+struct image;
+
+enum { RECENT_FUNCTIONS = 1024 };
+
+struct symbols {
+	/* Fixed once it is loaded. */
+	atomic_bool is_loaded;
+	struct binary binary;
+	struct symbol_table table;
+	struct eh_frame *frames;
+	struct plt *plt;
+	void *mini_debug_info; /* unpacked; names point into it */
+
+	/* Guards the rest, and every use of libelf on `binary`. */
+	pthread_mutex_t lock;
+	struct map functions, called; /* by offset, to a struct function */
+	ARRAY(void *) owned;	      /* those functions, and their names */
+
+	/* By a few bits of an offset. Most searches end here, without the lock. */
+	const struct function *_Atomic recent[RECENT_FUNCTIONS];
+};
+
+/* The first call for an image reads its symbols. Any thread may call. */
+struct symbols *symbols_of(struct image *image);
 void symbols_destroy(struct symbols *symbols);
-
-/* The address that the file's own headers give to a file offset; the offset, if they give none. */
-uint64_t symbols_address(const struct symbols *symbols, uint64_t offset);
-
-/* The demangled name of the function at `address`, or NULL. Any thread may call. */
-const char *symbols_find(struct symbols *symbols, uint64_t address, uint64_t *start);
 
 #endif

@@ -1,0 +1,232 @@
+#include "decode/demangle.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+
+/* libiberty's use of the stack grows with the square of a C++ symbol's length, and back references
+ * let a short symbol stand for a name of any size. */
+enum { MAX_CXX_SYMBOL = 2048, MAX_NAME = 1 << 16, MAX_NODES = 1 << 18 };
+
+#define DIGITS "0123456789"
+#define BASE_36 DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define BASE_62 BASE_36 "abcdefghijklmnopqrstuvwxyz"
+
+static bool starts_with(const char *string, const char *prefix)
+{
+	return !strncmp(string, prefix, strlen(prefix));
+}
+
+/* How often `before`, at least `least` of `digits`, and `after` follow each other. */
+static size_t count_numbers(const char *symbol, const char *before, const char *digits,
+			    size_t least, const char *after)
+{
+	size_t count = 0;
+	for (const char *at = symbol; (at = strstr(at, before));) {
+		at += strlen(before);
+		size_t length = strspn(at, digits);
+		count += length >= least && starts_with(at + length, after);
+	}
+	return count;
+}
+
+/* The nodes of one parsed symbol. */
+struct tree {
+	const struct demangle_component *nodes;
+	size_t size_bytes, visits;
+};
+
+static void visit(struct tree *tree, const struct demangle_component *node)
+{
+	/* Leaves keep other things where children would be, and those point outside the tree. */
+	if ((uintptr_t)node - (uintptr_t)tree->nodes >= tree->size_bytes ||
+	    ++tree->visits > MAX_NODES)
+		return;
+	switch (node->type) {
+	case DEMANGLE_COMPONENT_NAME:
+	case DEMANGLE_COMPONENT_SUB_STD:
+	case DEMANGLE_COMPONENT_BUILTIN_TYPE:
+	case DEMANGLE_COMPONENT_OPERATOR:
+	case DEMANGLE_COMPONENT_TEMPLATE_PARAM:
+	case DEMANGLE_COMPONENT_FUNCTION_PARAM:
+	case DEMANGLE_COMPONENT_CHARACTER:
+	case DEMANGLE_COMPONENT_NUMBER:
+	case DEMANGLE_COMPONENT_UNNAMED_TYPE:
+	case DEMANGLE_COMPONENT_FIXED_TYPE:
+	case DEMANGLE_COMPONENT_CTOR:
+	case DEMANGLE_COMPONENT_DTOR:
+	case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
+		return;
+	case DEMANGLE_COMPONENT_LAMBDA:
+	case DEMANGLE_COMPONENT_DEFAULT_ARG:
+		visit(tree, node->u.s_unary_num.sub);
+		return;
+	default:
+		visit(tree, node->u.s_binary.left);
+		visit(tree, node->u.s_binary.right);
+	}
+}
+
+static bool has_small_tree(const char *symbol, int options)
+{
+	void *nodes = NULL;
+	const struct demangle_component *root =
+		cplus_demangle_v3_components(symbol, options, &nodes);
+	if (!root)
+		return false;
+	struct tree tree = { nodes, 2 * strlen(symbol) * sizeof(*root) };
+	visit(&tree, root);
+	free(nodes);
+	return tree.visits <= MAX_NODES;
+}
+
+/* The limit on output stops most runaways. These two are silent: the parser tries the template
+ * arguments of a conversion twice at each level, and the printer searches whole trees for packs. */
+static bool is_tame_cxx(const char *symbol, int options)
+{
+	if (strstr(symbol, "cv") && count_numbers(symbol, "T", DIGITS, 0, "_I") > 8)
+		return false;
+	bool expands_packs = strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ");
+	return !expands_packs || count_numbers(symbol, "S", BASE_36, 0, "_") <= 16 ||
+	       has_small_tree(symbol, options);
+}
+
+/* A binder states how many lifetimes it has, and they are counted out even where none is shown. */
+static bool is_tame_rust(const char *symbol)
+{
+	return symbol[1] != 'R' || (!count_numbers(symbol, "FG", BASE_62, 3, "_") &&
+				    !count_numbers(symbol, "DG", BASE_62, 3, "_"));
+}
+
+struct sink {
+	struct text *text;
+	jmp_buf full;
+};
+
+static void collect(const char *piece, size_t size, void *context)
+{
+	struct sink *sink = context;
+	if (sink->text->length + size > MAX_NAME)
+		longjmp(sink->full, 1);
+	text_add_bytes(sink->text, piece, size);
+}
+
+static bool run(int (*demangler)(const char *, int, demangle_callbackref, void *),
+		const char *symbol, int options, struct text *out)
+{
+	struct sink sink = { .text = out };
+	out->length = 0;
+	if (setjmp(sink.full))
+		return false;
+	return demangler(symbol, options, collect, &sink);
+}
+
+static bool demangle_cxx(const char *symbol, enum name_form form, struct text *out)
+{
+	/* A short name needs only the front of the symbol. */
+	if (form == NAME_FULL && strlen(symbol) > MAX_CXX_SYMBOL)
+		return false;
+	CLEANUP(free) char *front = xstrndup(symbol, MAX_CXX_SYMBOL);
+	int options = DMGL_NO_RECURSE_LIMIT | DMGL_ANSI | (form == NAME_FULL ? DMGL_PARAMS : 0);
+	return is_tame_cxx(front, options) && run(cplus_demangle_v3_callback, front, options, out);
+}
+
+/* Just past the bracket that closes the one at `open`, or NULL. */
+static const char *skip_brackets(const char *open)
+{
+	size_t angles = 0, others = 0;
+	for (const char *at = open; *at; at++) {
+		if (*at == '(' || *at == '[')
+			others++;
+		else if ((*at == ')' || *at == ']') && others)
+			others--;
+		else if (!others && *at == '<' && (at == open || at[-1] != ')')) /* as in (1)<(2) */
+			angles++;
+		else if (!others && *at == '>' && at[-1] != '-' && angles)
+			angles--;
+		if (!angles && !others)
+			return at + 1;
+	}
+	return NULL;
+}
+
+static bool is_word(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c & 0x80;
+}
+
+/* The length of "operator<<" and its like at `at`, or 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+	static const char word[] = "operator";
+	if (!starts_with(at, word) || (at > name && is_word(at[-1])))
+		return 0;
+	const char *sign = at + strlen(word);
+	return strlen(word) + (starts_with(sign, "()") ? 2 : strspn(sign, "<=>-"));
+}
+
+/* Just past the arguments, parameters or tag that start at `at`, or NULL if none does. */
+static const char *skip_detail(const char *name, const char *at, bool is_rust)
+{
+	if (at == name)
+		return NULL;
+	if (is_rust && starts_with(at, "::<") && !starts_with(at, "::<impl "))
+		return skip_brackets(at + 2);
+	if (is_rust)
+		return *at == '<' && is_word(at[-1]) ? skip_brackets(at) : NULL;
+	if (starts_with(at, " <")) /* after operator< */
+		return skip_brackets(at + 1);
+	if (starts_with(at, " const::"))
+		return at + strlen(" const");
+	bool opens = *at == '<' || starts_with(at, "[abi:") ||
+		     (*at == '(' && !starts_with(at, "(anonymous namespace)"));
+	return opens ? skip_brackets(at) : NULL;
+}
+
+static void add_without_details(struct text *text, const char *name, bool is_rust)
+{
+	for (const char *at = name; *at;) {
+		const char *after = skip_detail(name, at, is_rust);
+		if (after) {
+			at = after;
+			continue;
+		}
+		size_t length = (is_rust ? 0 : operator_length(name, at)) ?: 1;
+		text_add_bytes(text, at, length);
+		at += length;
+	}
+}
+
+/* Keep ".cold" and ".part.0", which tell functions apart, but not the hashes that LLVM appends. */
+static void add_without_hash(struct text *text, const char *at)
+{
+	while (*at) {
+		size_t tag = starts_with(at, ".llvm.") ? 6 : starts_with(at, ".__uniq.") ? 8 : 0;
+		if (tag)
+			at += tag + strspn(at + tag, BASE_36);
+		else
+			text_add_char(text, *at++);
+	}
+}
+
+void demangle(struct text *text, const char *symbol, enum name_form form)
+{
+	DEINIT(text_deinit) struct text name = { 0 };
+	bool is_mangled = starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+	/* Rust's older symbols are valid C++ too, so Rust goes first. */
+	bool is_rust =
+		is_mangled && is_tame_rust(symbol) && run(rust_demangle_callback, symbol, 0, &name);
+	bool is_cxx = is_mangled && !is_rust && demangle_cxx(symbol, form, &name);
+
+	if (form == NAME_FULL) {
+		text_add(text, is_rust || is_cxx ? text_string(&name) : symbol);
+	} else if (is_rust || is_cxx) {
+		add_without_details(text, text_string(&name), is_rust);
+		add_without_hash(text, is_cxx ? strchrnul(symbol, '.') : "");
+	} else {
+		add_without_hash(text, symbol);
+	}
+}

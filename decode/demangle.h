@@ -1,0 +1,16 @@
+/* decode/demangle.h: C++ and Rust symbols as people write them. */
+#ifndef DECODE_DEMANGLE_H
+#define DECODE_DEMANGLE_H
+
+#include "base/text.h"
+
+enum name_form {
+	NAME_SHORT, /* without parameters, template arguments or hashes */
+	NAME_FULL,
+};
+
+/* Add the name that `symbol` stands for, or `symbol` itself if it is not mangled or would take
+ * unreasonable work. Any thread may call. */
+void demangle(struct text *text, const char *symbol, enum name_form form);
+
+#endif
