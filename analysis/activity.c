@@ -1,9 +1,9 @@
 #include "analysis/activity.h"
 
-/* Up to here a thread has too few checkpoints for estimates, and is quick to decode whole. */
-enum { MOST_COUNTED_EXACTLY = 500000 };
+/* Notes this close together are a better guide to the time than the index's checkpoints. */
+enum { NEAR_INSTRUCTIONS = 500000 };
 
-static const struct note_filter gaps = { .only_errors = true };
+static const struct note_filter gaps = { .only_errors = true }, any_note = { 0 };
 
 /* The thread's extent, in ticks or in instructions. */
 struct axis {
@@ -26,9 +26,56 @@ size_t activity_slice(const struct activity *activity, uint64_t tsc, uint64_t id
 	return MIN((unsigned __int128)offset * activity->count / axis.length, activity->count - 1);
 }
 
+/* The `idx` of the first note that is later than `tsc`, or else the thread's count. */
+static struct error *first_note_after(struct index *index, const struct thread_summary *thread,
+				      uint64_t tsc, uint64_t *idx)
+{
+	*idx = thread->insn_count;
+	for (uint64_t low = 0; low < *idx;) {
+		uint64_t middle = low + (*idx - low) / 2;
+		struct note note;
+		bool found;
+		TRY(note_find(index, &any_note, place_of_insn(thread->thread, middle), BACKWARD,
+			      &note, &found));
+		if (found && note.tsc > tsc)
+			*idx = note.at.idx;
+		else
+			low = middle + 1;
+	}
+	return NULL;
+}
+
+/* Like instructions_until, but it decodes nothing. Checkpoints alone would smear a chunk's
+ * instructions over a long wait in it; the notes at each end of the wait make that exact. */
+static struct error *estimate_until(struct index *index, const struct thread_summary *thread,
+				    uint64_t tsc, uint64_t *count)
+{
+	struct place edge = place_first(thread->thread);
+	TRY(first_note_after(index, thread, tsc, &edge.idx));
+
+	struct note early, late;
+	bool has_early, has_late;
+	TRY(note_find(index, &any_note, edge, BACKWARD, &early, &has_early));
+	TRY(note_find(index, &any_note, edge, FORWARD, &late, &has_late));
+	uint64_t least = has_early ? early.at.idx : 0;
+	uint64_t begin_tsc = MAX(has_early ? early.tsc : NO_TSC, thread->first_tsc);
+	uint64_t end_tsc = MIN(has_late ? late.tsc : UINT64_MAX, thread->last_tsc);
+
+	if (end_tsc <= tsc || begin_tsc > tsc) {
+		*count = end_tsc <= tsc ? edge.idx : least;
+	} else if (edge.idx - least <= NEAR_INSTRUCTIONS) {
+		unsigned __int128 between = edge.idx - least;
+		*count = least + between * (tsc - begin_tsc) / (end_tsc - begin_tsc);
+	} else {
+		TRY(instructions_until_roughly(index, thread->thread, tsc, count));
+		*count = CLAMP(*count, least, edge.idx);
+	}
+	return NULL;
+}
+
 /* The instructions in the first `slices` slices. */
 static struct error *count_through(const struct activity *activity, struct index *index,
-				   size_t slices, uint64_t *count)
+				   size_t slices, bool exactly, uint64_t *count)
 {
 	const struct thread_summary *thread = activity->thread;
 	struct axis axis = axis_of(thread);
@@ -36,9 +83,17 @@ static struct error *count_through(const struct activity *activity, struct index
 	*count = MIN(end, thread->insn_count);
 	if (!axis.is_time)
 		return NULL;
-	if (thread->insn_count <= MOST_COUNTED_EXACTLY)
-		return instructions_until(index, thread->thread, end - 1, count);
-	return instructions_until_roughly(index, thread->thread, end - 1, count);
+	return exactly ? instructions_until(index, thread->thread, end - 1, count)
+		       : estimate_until(index, thread, end - 1, count);
+}
+
+struct error *activity_leave_slice(const struct activity *activity, struct index *index,
+				   size_t slice, enum direction direction, uint64_t *idx)
+{
+	TRY(count_through(activity, index, slice + (direction == FORWARD), true, idx));
+	*idx -= direction == BACKWARD && *idx;
+	*idx = MIN(*idx, activity->thread->insn_count - 1);
+	return NULL;
 }
 
 /* What lies between two gaps that are marked already. */
@@ -100,7 +155,8 @@ struct error *activity_init(struct activity *activity, struct index *index, uint
 	uint64_t before = 0;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t through;
-		TRY(count_through(activity, index, i + 1, &through));
+		TRY(count_through(activity, index, i + 1, false, &through));
+		through = MAX(through, before);
 		activity->slices[i].instructions = through - before;
 		activity->busiest = MAX(activity->busiest, through - before);
 		before = through;

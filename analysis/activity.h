@@ -8,7 +8,7 @@
 #include "storage/steps.h"
 
 struct slice {
-	uint64_t instructions; /* an estimate, in a long thread */
+	uint64_t instructions; /* an estimate, but 0 within a pause */
 	bool has_gap;
 };
 
@@ -20,12 +20,17 @@ struct activity {
 	uint64_t busiest; /* the most instructions in a slice */
 };
 
-/* The cost grows with `count`, which is not 0, and not with the length of the thread. */
+/* It decodes nothing, and asks a few dozen questions of the index for each of `count` > 0. */
 MUST_CHECK struct error *activity_init(struct activity *activity, struct index *index,
 				       uint32_t thread, size_t count);
 void activity_deinit(struct activity *activity);
 
 /* The slice for a step of the thread that has this TSC and index. */
 size_t activity_slice(const struct activity *activity, uint64_t tsc, uint64_t idx);
+
+/* The nearest instruction beyond a slice, or else the thread's last that way. It must have one. */
+MUST_CHECK struct error *activity_leave_slice(const struct activity *activity, struct index *index,
+					      size_t slice, enum direction direction,
+					      uint64_t *idx);
 
 #endif

@@ -8,9 +8,8 @@
 #include "base/number.h"
 #include "decode/disassembler.h"
 #include "decode/location.h"
-#include "storage/notes.h"
 
-enum { RUNS_BETWEEN_REPORTS = 1 << 12 };
+enum { STEPS_BETWEEN_REPORTS = 1 << 10 };
 
 /* How one instruction matches, wherever it runs. */
 enum {
@@ -39,13 +38,15 @@ struct search {
 	ARRAY(struct verdict) verdicts; /* the first stands for every block with no match */
 };
 
-/* One pass over the instructions from `begin` up to `end`. */
+/* One call of search_find. */
 struct scan {
 	struct search *search;
 	struct index *index;
 	uint32_t thread;
 	enum direction direction;
-	uint64_t begin, end;
+	const struct progress *progress;
+	uint64_t origin, steps; /* for reports */
+	uint64_t begin, end;	/* the instructions in hand */
 };
 
 static void parse_address(struct search *search)
@@ -106,6 +107,11 @@ bool search_matches_address(const struct search *search, const struct instructio
 	struct location at = locate(insn->image, insn->offset);
 	return (at.function_offset == search->address && is_base(search, at.function)) ||
 	       (at.object_address == search->address && is_base(search, at.object));
+}
+
+bool search_matches_note(const struct search *search, const struct note *note)
+{
+	return search_text(search, note->name) || search_text(search, note->detail);
 }
 
 static uint8_t judge_instruction(struct search *search, const struct instruction *insn,
@@ -211,19 +217,33 @@ static struct error *scan_run(const struct scan *scan, struct run run, uint64_t 
 	return NULL;
 }
 
-static struct error *scan_instructions(const struct scan *scan, const struct progress *progress,
-				       uint64_t *out, bool *found)
+static struct error *report(struct scan *scan, uint64_t idx)
 {
-	*found = false;
-	uint64_t low = scan->begin, high = scan->end, total = high - low;
-	for (uint64_t runs = 0; low < high && !*found; runs++) {
-		if (runs % RUNS_BETWEEN_REPORTS == 0)
-			TRY(progress_report(progress, total - (high - low), total));
+	if (likely(scan->steps++ % STEPS_BETWEEN_REPORTS))
+		return NULL;
+	uint64_t count = index_thread(scan->index, scan->thread)->insn_count;
+	uint64_t origin = MIN(scan->origin, count);
+	if (scan->direction == FORWARD)
+		return progress_report(scan->progress, idx - origin, count - origin);
+	return progress_report(scan->progress, origin - idx, origin);
+}
+
+/* Go through the instructions that lie strictly between two places. */
+static struct error *scan_between(struct scan *scan, struct place after, struct place before,
+				  uint64_t *out, bool *found)
+{
+	scan->end = MIN(before.idx, index_thread(scan->index, scan->thread)->insn_count);
+	scan->begin = MIN(after.idx + (after.seq == SEQ_INSN), scan->end);
+
+	bool is_forward = scan->direction == FORWARD;
+	for (uint64_t low = scan->begin, high = scan->end; !*found;) {
+		TRY(report(scan, is_forward ? MIN(low, high) : MAX(low, high)));
+		if (low >= high)
+			break;
 
 		struct run run;
-		TRY(run_at(scan->index, scan->thread, scan->direction == FORWARD ? low : high - 1,
-			   &run));
-		if (scan->direction == FORWARD)
+		TRY(run_at(scan->index, scan->thread, is_forward ? low : high - 1, &run));
+		if (is_forward)
 			low = run.first_idx + run.count;
 		else
 			high = run.first_idx;
@@ -232,36 +252,30 @@ static struct error *scan_instructions(const struct scan *scan, const struct pro
 	return NULL;
 }
 
-/* The instructions that lie strictly between two places. */
-static void limit_scan(struct scan *scan, struct place after, struct place before)
-{
-	scan->end = MIN(before.idx, index_thread(scan->index, scan->thread)->insn_count);
-	scan->begin = MIN(after.idx + (after.seq == SEQ_INSN), scan->end);
-}
-
 struct error *search_find(struct search *search, struct index *index, struct place from,
 			  enum direction direction, const struct progress *progress,
 			  struct place *out, bool *found)
 {
-	/* The names of notes have no capitals. */
-	struct note note;
-	bool has_note = false;
-	if (!search->minds_case)
-		TRY(note_find(index, &(struct note_filter){ .name_has = search->pattern }, from,
-			      direction, &note, &has_note));
+	struct scan scan = { search, index, from.thread, direction, progress, .origin = from.idx };
+	const struct place end = (direction == FORWARD ? place_last : place_first)(from.thread);
+	*found = false;
 
-	struct scan scan = { search, index, from.thread, direction };
-	if (direction == FORWARD)
-		limit_scan(&scan, from, has_note ? note.at : place_last(from.thread));
-	else
-		limit_scan(&scan, has_note ? note.at : place_first(from.thread), from);
+	/* Each round takes the instructions up to the next note, and then that note. */
+	for (bool has_note = true; has_note && !*found;) {
+		struct note note;
+		TRY(note_find(index, &(struct note_filter){ 0 }, from, direction, &note,
+			      &has_note));
+		struct place to = has_note ? note.at : end;
 
-	uint64_t idx = 0;
-	TRY(scan_instructions(&scan, progress, &idx, found));
+		uint64_t idx = 0;
+		if (direction == FORWARD)
+			TRY(scan_between(&scan, from, to, &idx, found));
+		else
+			TRY(scan_between(&scan, to, from, &idx, found));
+		from = *found ? place_of_insn(from.thread, idx) : to;
+		*found = *found || (has_note && search_matches_note(search, &note));
+	}
 	if (*found)
-		*out = place_of_insn(from.thread, idx);
-	else if (has_note)
-		*out = note.at;
-	*found |= has_note;
+		*out = from;
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* analysis/search.h: find the next place in a thread that matches what a user typed.
  *
  * A pattern is plain text, in which case matters only if it has a capital. It matches
- *   - any part of an instruction's disassembly, an error's name or an event's kind;
+ *   - any part of an instruction's disassembly, or of the name or detail of an error or event;
  *   - any part of a function's name, where flow enters the function;
  *   - a whole address: 4011a0, 0x4011a0, main+0x1c or libc.so.6+0x2724a.
  */
@@ -9,8 +9,7 @@
 #define ANALYSIS_SEARCH_H
 
 #include "decode/instruction.h"
-#include "storage/index.h"
-#include "storage/place.h"
+#include "storage/notes.h"
 
 struct search;
 
@@ -25,6 +24,7 @@ const char *search_pattern(const struct search *search);
 const char *search_text(const struct search *search, const char *string);
 
 bool search_matches_address(const struct search *search, const struct instruction *insn);
+bool search_matches_note(const struct search *search, const struct note *note);
 
 /* The nearest match strictly beyond `from`. Each block of code is examined once, so the cost is
  * that of decoding the instructions in between, and those are what `progress` counts. */
