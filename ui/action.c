@@ -13,14 +13,18 @@ const struct action actions[ACTION_COUNT] = {
 
 const char *action_section(enum action_id id)
 {
-	static const char *const titles[ACTION_COUNT] = {
-#define SECTION(title) title
-#define ACTION(...) "",
+	/* A NULL for each action, after the title of its section if it is the first. */
+	static const char *const entries[] = {
+#define SECTION(title) title,
+#define ACTION(...) NULL,
 #include "ui/actions.def"
 #undef ACTION
 #undef SECTION
 	};
-	return *titles[id] ? titles[id] : NULL;
+	const char *const *entry = entries;
+	for (enum action_id skipped = 0; skipped < id; entry++)
+		skipped += !*entry;
+	return *entry;
 }
 
 struct formatted action_name(enum action_id id)

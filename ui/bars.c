@@ -22,10 +22,9 @@ static void draw_tabs(const struct ui *ui, struct pen *pen)
 	pen->x++;
 }
 
-static void put_fact(struct pen *pen, enum role role, const char *prefix, const char *fact)
+static void put_fact(struct pen *pen, enum role role, const char *fact)
 {
-	CLEANUP(free) char *whole = xasprintf("%s%s", prefix, fact);
-	pen_put_right(pen, role, whole);
+	pen_put_right(pen, role, fact);
 	pen->right -= 2;
 }
 
@@ -37,19 +36,22 @@ void bars_draw_title(const struct ui *ui, struct area line)
 	/* From the right, so that the file's name is what gives way. */
 	pen.right--;
 	if (index_is_emulated(ui->index))
-		put_fact(&pen, ROLE_WARNING, "", "emulated times");
+		put_fact(&pen, ROLE_WARNING, "emulated times");
 	if (ui->gap_count)
-		put_fact(&pen, ROLE_GAP, "! ", label_count(ui->gap_count, "gap").text);
+		put_fact(&pen, ROLE_GAP,
+			 label_printf("! %s", label_count(ui->gap_count, "gap").text).text);
 	else
-		put_fact(&pen, ROLE_MUTED, "", "no gaps");
+		put_fact(&pen, ROLE_MUTED, "no gaps");
 	if (ui->warning_count)
-		put_fact(&pen, ROLE_WARNING, "", label_count(ui->warning_count, "warning").text);
+		put_fact(&pen, ROLE_WARNING,
+			 label_printf("%s (%s)", label_count(ui->warning_count, "warning").text,
+				      UI_KEY(ui, show_warnings))
+				 .text);
 
 	uint64_t start_tsc = index_clock(ui->index)->start_tsc;
 	if (ui->last_tsc > start_tsc && start_tsc != NO_TSC)
-		put_fact(&pen, ROLE_TEXT, "",
-			 label_duration(ui->index, ui->last_tsc - start_tsc).text);
-	put_fact(&pen, ROLE_TITLE, "", basename(index_recording_path(ui->index)));
+		put_fact(&pen, ROLE_TEXT, label_duration(ui->index, ui->last_tsc - start_tsc).text);
+	put_fact(&pen, ROLE_TITLE, basename(index_recording_path(ui->index)));
 }
 
 void bars_draw_rules(struct area view)
@@ -81,23 +83,25 @@ static void put_hint(struct pen *pen, const char *keys, const char *hint)
 
 static const char *hint_of(const struct ui *ui, enum action_id id)
 {
-	if (id == ACTION_COUNT || !(actions[id].views & 1u << ui->view))
-		return "";
-	if (id == DO_close && ui->view == VIEW_INSNS)
-		return "quit";
-	if (id == DO_show_warnings && ui->warning_count && ui->view != VIEW_WARNINGS)
-		return "warnings";
-	return actions[id].hint ?: "";
+	bool applies = id < ACTION_COUNT && actions[id].views & 1u << ui->view;
+	return applies && actions[id].hint ? actions[id].hint : "";
 }
 
+static void put_hint_right(struct pen *pen, const char *key, const char *hint)
+{
+	pen_put_right(pen, ROLE_TEXT, hint);
+	pen->right--;
+	pen_put_right(pen, ROLE_KEY, key);
+	pen->right -= 3;
+}
+
+/* The way to the help and the way out never give way to other hints. */
 static void draw_hints(const struct ui *ui, struct pen pen)
 {
 	pen.right--;
-	if (ui->view != VIEW_HELP) {
-		pen_put_right(&pen, ROLE_TEXT, " help");
-		pen_put_right(&pen, ROLE_KEY, UI_KEY(ui, show_help));
-		pen.right -= 3;
-	}
+	if (ui->view != VIEW_HELP)
+		put_hint_right(&pen, UI_KEY(ui, show_help), "help");
+	put_hint_right(&pen, UI_KEY(ui, close), ui->view == VIEW_INSNS ? "quit" : "close");
 
 	DEINIT(text_deinit) struct text keys = { 0 };
 	pen.x++;

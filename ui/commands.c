@@ -58,7 +58,7 @@ static struct error *toggle_view(struct ui *ui, enum view_id view)
 
 DEFINE_ACTION(show_threads)
 {
-	return toggle_view(ui, VIEW_THREADS);
+	return ui_open_view(ui, VIEW_THREADS);
 }
 
 DEFINE_ACTION(show_warnings)

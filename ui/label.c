@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static PRINTF(1, 2) struct label label_printf(const char *format, ...)
+struct label label_printf(const char *format, ...)
 {
 	struct label label;
 	va_list args;

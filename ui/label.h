@@ -10,6 +10,9 @@ struct label {
 	char text[96];
 };
 
+/* What does not fit is dropped. */
+PRINTF(1, 2) struct label label_printf(const char *format, ...);
+
 /* Where the clock has no rate, these are in ticks. The first two are empty for NO_TSC, and have a
  * '~' because a trace gives only the last timestamp before each thing in it. */
 struct label label_time(const struct index *index, uint64_t tsc);	/* ~12.099 840 */

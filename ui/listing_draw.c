@@ -1,31 +1,30 @@
 #include "ui/listing_draw.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "decode/events.h"
 #include "decode/location.h"
 #include "ui/label.h"
 #include "ui/pane.h"
 
-enum { MNEMONIC_COLS = 8, FLOW_COLUMN = 30 };
+enum { MNEMONIC_COLS = 8, LEAST_CODE_COLS = 20, MOST_CODE_COLS = 30, LEAST_FLOW_COLS = 16 };
 
 static const struct {
-	enum role role;
 	const char *flow;
+	enum role role;
 	bool names_destination;
 } looks[] = {
-	[INSN_OTHER] = { ROLE_MNEMONIC, "" },
-	[INSN_CALL] = { ROLE_CALL, "→", true },
-	[INSN_RETURN] = { ROLE_RETURN, "←", true },
-	[INSN_JUMP] = { ROLE_JUMP, "" },
-	[INSN_COND_JUMP] = { ROLE_MNEMONIC, "" },
-	[INSN_COND_TAKEN] = { ROLE_JUMP, "taken" },
-	[INSN_COND_NOT_TAKEN] = { ROLE_MNEMONIC, "not taken" },
-	[INSN_FAR_CALL] = { ROLE_FAR, "→ far" },
-	[INSN_FAR_RETURN] = { ROLE_FAR, "← far" },
-	[INSN_FAR_JUMP] = { ROLE_FAR, "far" },
-	[INSN_PTWRITE] = { ROLE_EVENT, "" },
+	[INSN_OTHER] = { "", ROLE_MNEMONIC },
+	[INSN_CALL] = { "→", ROLE_CALL, true },
+	[INSN_RETURN] = { "←", ROLE_RETURN, true },
+	[INSN_JUMP] = { "", ROLE_JUMP },
+	[INSN_COND_JUMP] = { "", ROLE_MNEMONIC },
+	[INSN_COND_TAKEN] = { "taken", ROLE_JUMP },
+	[INSN_COND_NOT_TAKEN] = { "not taken", ROLE_MNEMONIC },
+	[INSN_FAR_CALL] = { "→ far", ROLE_FAR },
+	[INSN_FAR_RETURN] = { "← far", ROLE_FAR },
+	[INSN_FAR_JUMP] = { "far", ROLE_FAR },
+	[INSN_PTWRITE] = { "", ROLE_EVENT },
 };
 
 /* One frame's drawing. */
@@ -34,6 +33,7 @@ struct frame {
 	struct ui *ui;
 	struct area area;
 	int time_cols; /* 0 if the thread has no times */
+	int code_cols; /* from the mnemonic to the flow */
 	uint64_t shown_tsc;
 };
 
@@ -42,11 +42,9 @@ void listing_painter_deinit(struct listing_painter *painter)
 	disassembler_destroy(painter->disassembler);
 }
 
-static struct formatted format_address(uint64_t ip)
+static struct label format_address(uint64_t ip)
 {
-	struct formatted address;
-	snprintf(address.text, sizeof(address.text), "%" PRIx64, ip);
-	return address;
+	return label_printf("%" PRIx64, ip);
 }
 
 static void draw_time(struct frame *frame, struct pen *pen, uint64_t tsc)
@@ -135,10 +133,9 @@ static struct error *draw_flow(const struct frame *frame, struct pen *pen, const
 
 static void draw_translation(const struct frame *frame, struct pen *pen, uint64_t ticks)
 {
-	CLEANUP(free)
-	char *note = xasprintf("(jit %s)", label_duration(frame->ui->index, ticks).text);
-	if (ticks && pen_measure(pen, note) <= pen_room(pen))
-		pen_put_right(pen, ROLE_MUTED, note);
+	struct label note = label_printf("(jit %s)", label_duration(frame->ui->index, ticks).text);
+	if (ticks && pen_measure(pen, note.text) <= pen_room(pen))
+		pen_put_right(pen, ROLE_MUTED, note.text);
 }
 
 static struct error *draw_instruction(const struct frame *frame, struct pen *row,
@@ -158,7 +155,7 @@ static struct error *draw_instruction(const struct frame *frame, struct pen *row
 
 	pen.x += 2;
 	if (*looks[insn->class].flow)
-		pen.x = MAX(pen.x, start + FLOW_COLUMN);
+		pen.x = MAX(pen.x, start + frame->code_cols);
 	TRY(draw_flow(frame, &pen, step, shown.operands));
 	draw_translation(frame, &pen, step->executed.translation_ticks);
 	return NULL;
@@ -168,25 +165,8 @@ static void put_note(const struct frame *frame, struct pen *pen, enum role role,
 		     const struct note *note)
 {
 	pane_put_searched(frame->ui, pen, role, note->name);
-	if (*note->detail)
-		pen_printf(pen, note->is_error ? ROLE_GAP : ROLE_TEXT, " %s", note->detail);
-}
-
-static void put_pause_length(const struct frame *frame, struct pen *pen, struct pause pause)
-{
-	const struct index *index = frame->ui->index;
-	if (pause.emulator == pause.whole && pause.whole) {
-		pen_printf(pen, ROLE_PAUSE, "emulator's pause, %s",
-			   label_duration(index, pause.whole).text);
-		return;
-	}
-	pen_printf(pen, ROLE_PAUSE, "away ~%s", label_duration(index, pause.whole).text);
-	if (pause.off_cpu)
-		pen_printf(pen, ROLE_PAUSE, ", %s off CPU",
-			   label_duration(index, pause.off_cpu).text);
-	if (pause.emulator)
-		pen_printf(pen, ROLE_PAUSE, ", %s the emulator's",
-			   label_duration(index, pause.emulator).text);
+	pen_put(pen, role, *note->detail ? ": " : "");
+	pane_put_searched(frame->ui, pen, note->is_error ? ROLE_GAP : ROLE_TEXT, note->detail);
 }
 
 /* What an event adds to the length of its pause, if anything. The side pane has the rest. */
@@ -199,27 +179,49 @@ static const char *cause_of_pause(const struct note *note)
 
 static void draw_gap(const struct frame *frame, struct pen *pen, const struct note *note)
 {
-	pen_put(pen, ROLE_GAP, "gap: ");
+	pen_put(pen, ROLE_GAP, "gap · ");
 	put_note(frame, pen, ROLE_GAP, note);
 	pen->x++;
 	pen_fill(pen, ROLE_GAP, "━");
 }
 
+static void put_causes(const struct frame *frame, struct pen *pen, const struct listing_row *row)
+{
+	const struct ui *ui = frame->ui;
+	for (const struct step *step = row->steps; step < row->steps + row->count; step++) {
+		const struct note *note = &step->note;
+		const char *cause = cause_of_pause(note);
+		bool hides_match = ui->shows_matches && search_matches_note(ui->search, note) &&
+				   !search_text(ui->search, cause);
+		if (hides_match || *cause)
+			pen_put(pen, ROLE_MUTED, " · ");
+		if (hides_match)
+			put_note(frame, pen, ROLE_EVENT, note);
+		else
+			pane_put_searched(ui, pen, ROLE_TEXT, cause);
+	}
+}
+
+/* A part that is as good as the whole takes the whole's place. */
 static void draw_pause(const struct frame *frame, struct pen *pen, const struct listing_row *row,
 		       struct pause pause)
 {
-	put_pause_length(frame, pen, pause);
-	for (const struct step *step = row->steps; step < row->steps + row->count; step++) {
-		const struct note *note = &step->note;
-		bool is_sought =
-			frame->ui->shows_matches && search_text(frame->ui->search, note->name);
-		if (is_sought || *cause_of_pause(note))
-			pen_put(pen, ROLE_MUTED, " · ");
-		if (is_sought)
-			put_note(frame, pen, ROLE_EVENT, note);
-		else
-			pen_put(pen, ROLE_TEXT, cause_of_pause(note));
-	}
+	const struct index *index = frame->ui->index;
+	struct label whole = label_duration(index, pause.whole);
+	struct label off_cpu = label_duration(index, pause.off_cpu);
+	struct label emulator = label_duration(index, pause.emulator);
+	bool all_emulator = pause.emulator && !strcmp(emulator.text, whole.text);
+	bool all_off_cpu = pause.off_cpu && !strcmp(off_cpu.text, whole.text);
+
+	if (all_emulator)
+		pen_printf(pen, ROLE_MUTED, "held by the emulator ~%s", whole.text);
+	else
+		pen_printf(pen, ROLE_PAUSE, "%s ~%s", all_off_cpu ? "off CPU" : "away", whole.text);
+	if (pause.off_cpu && !all_off_cpu)
+		pen_printf(pen, ROLE_PAUSE, ", %s off CPU", off_cpu.text);
+	put_causes(frame, pen, row);
+	if (pause.emulator && !all_emulator)
+		pen_printf(pen, ROLE_MUTED, " · %s the emulator's", emulator.text);
 	pen->x++;
 	pen_fill(pen, ROLE_BORDER, "┄");
 }
@@ -292,14 +294,16 @@ static void fit_columns(struct frame *frame, const struct page *page)
 		frame->time_cols = strlen(label_time(frame->ui->index, frame->ui->last_tsc).text);
 }
 
-static void draw_headings(const struct frame *frame, struct area line)
+/* This finds how wide the last columns can be. */
+static void draw_headings(struct frame *frame, struct area line)
 {
 	struct pen row = pane_row(line, 0, false);
 	pane_number(&row, frame->time_cols, ROLE_HEADER, label_time_heading(frame->ui->index));
 	pane_number(&row, frame->painter->address_cols, ROLE_HEADER, "address");
 	row.x++;
+	frame->code_cols = CLAMP(pen_room(&row) - LEAST_FLOW_COLS, LEAST_CODE_COLS, MOST_CODE_COLS);
 	struct pen pen = pane_shifted(frame->ui, &row);
-	pane_column(&pen, FLOW_COLUMN - 2, ROLE_HEADER, "instruction");
+	pane_column(&pen, frame->code_cols - 2, ROLE_HEADER, "instruction");
 	pen_put(&pen, ROLE_HEADER, "flow");
 }
 

@@ -1,12 +1,12 @@
 #include "ui/minimap.h"
 
+/* Steps of equal size would leave all but one burst of work in the faintest shade. */
 static const char *shade(const struct activity *activity, uint64_t instructions)
 {
-	static const char *const shades[] = { "░", "▒", "▓", "█" };
 	if (!instructions)
 		return "·";
-	return shades[(unsigned __int128)(instructions - 1) * ARRAY_LEN(shades) /
-		      activity->busiest];
+	double share = (double)instructions / activity->busiest;
+	return share > 0.75 ? "█" : share > 0.25 ? "▓" : share > 0.03 ? "▒" : "░";
 }
 
 static struct error *refresh(struct activity *activity, struct ui *ui, size_t slices)
@@ -22,6 +22,20 @@ static struct error *refresh(struct activity *activity, struct ui *ui, size_t sl
 	return err;
 }
 
+static size_t selected_slice(const struct activity *activity, const struct ui *ui)
+{
+	return activity_slice(activity, step_tsc(&ui->selection.step), ui->selection.step.at.idx);
+}
+
+struct error *minimap_step(struct activity *activity, struct ui *ui, enum direction direction,
+			   struct place *out)
+{
+	TRY(refresh(activity, ui, activity->count ?: 1));
+	*out = place_of_insn(activity->thread->thread, 0);
+	return activity_leave_slice(activity, ui->index, selected_slice(activity, ui), direction,
+				    &out->idx);
+}
+
 struct error *minimap_draw(struct activity *activity, struct ui *ui, struct area area)
 {
 	if (!area.rows)
@@ -29,8 +43,7 @@ struct error *minimap_draw(struct activity *activity, struct ui *ui, struct area
 	TRY(refresh(activity, ui, area.rows));
 
 	/* A gap takes the left cell and the marker the right, so that neither hides the other. */
-	const struct step *step = &ui->selection.step;
-	size_t here = activity_slice(activity, step_tsc(step), step->at.idx);
+	size_t here = selected_slice(activity, ui);
 	for (size_t i = 0; i < activity->count; i++) {
 		const struct slice *slice = &activity->slices[i];
 		const char *busy = shade(activity, slice->instructions);

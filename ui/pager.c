@@ -6,7 +6,6 @@ struct error *pager_follow(struct ui *ui)
 {
 	struct pager *pager = ui_state(ui);
 	pager->top = 0;
-	ui_draw(ui); /* to learn its length before a key can move it */
 	return NULL;
 }
 

@@ -167,10 +167,27 @@ static int translate(int code)
 	return code >= 0 && code <= 0xff ? code : K_NONE;
 }
 
+/* After an escape: drop the rest of a sequence that terminfo lacks, lest it be taken for keys. */
+static bool skip_unknown_sequence(void)
+{
+	int code = getch();
+	if (code != '[') {
+		if (code != ERR)
+			ungetch(code);
+		return false;
+	}
+	do
+		code = getch();
+	while (code >= ' ' && code < '@');
+	return true;
+}
+
 int terminal_read(bool wait)
 {
 	for (;;) {
 		int code = getch();
+		if (code == K_ESCAPE && skip_unknown_sequence())
+			continue;
 		if (code != ERR)
 			return translate(code);
 

@@ -3,6 +3,7 @@
 #include "ui/bars.h"
 
 enum {
+	MOST_WARNINGS_SAID = 3,
 	POLL_EVERY_NS = 30 * 1000 * 1000,
 	SHOW_WORK_AFTER_NS = 100 * 1000 * 1000,
 };
@@ -43,12 +44,13 @@ static struct error *survey_recording(struct ui *ui)
 	return NULL;
 }
 
-static void say_first_warning(struct ui *ui)
+static void say_warnings(struct ui *ui)
 {
-	if (ui->warning_count)
-		ui_say(ui, ROLE_WARNING, "warning: %s", index_warning(ui->index, 0));
-	if (ui->warning_count > 1)
-		ui_say(ui, ROLE_WARNING, "%s shows all %zu warnings", UI_KEY(ui, show_warnings),
+	size_t said = MIN(ui->warning_count, MOST_WARNINGS_SAID);
+	for (size_t i = 0; i < said; i++)
+		ui_say(ui, ROLE_WARNING, "warning: %s", index_warning(ui->index, i));
+	if (said < ui->warning_count)
+		ui_say(ui, ROLE_WARNING, "%s shows all %zu", UI_KEY(ui, show_warnings),
 		       ui->warning_count);
 }
 
@@ -66,7 +68,7 @@ struct error *ui_create(struct index *index, const struct host *host,
 	TRY(survey_recording(ui));
 	TRY(selection_seek(&ui->selection, index, options->at));
 	TRY(ui_open_view(ui, VIEW_INSNS));
-	say_first_warning(ui);
+	say_warnings(ui);
 	*out = TAKE(ui);
 	return NULL;
 }
@@ -167,8 +169,14 @@ static struct error *dispatch(struct ui *ui, int key)
 
 void ui_press(struct ui *ui, int key)
 {
+	enum view_id view = ui->view;
 	ui->message.length = 0;
 	ui_say_error(ui, dispatch(ui, key));
+
+	/* A view learns its size by being drawn, and the next key may come before the next frame.
+	 */
+	if (ui->view != view)
+		ui_draw(ui);
 }
 
 void ui_draw(struct ui *ui)

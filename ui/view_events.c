@@ -1,6 +1,4 @@
 /* ui/view_events.c: the errors and events of all threads, in order of time. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "ui/facts.h"
@@ -75,10 +73,10 @@ static struct error *find_nearest(struct ui *ui, struct note *out, bool *found)
 	}
 
 	/* Within a thread the order is known even where the times are equal, or missing. */
-	TRY(note_find(ui->index, filter, step->at, FORWARD, out, found));
-	if (*found && out->tsc <= step_tsc(step))
-		return NULL;
 	struct note now = { .tsc = step_tsc(step), .at.seq = SEQ_INSN };
+	TRY(note_find(ui->index, &(struct note_filter){ 0 }, step->at, FORWARD, out, found));
+	if (*found && out->tsc <= now.tsc)
+		now = (struct note){ .tsc = out->tsc, .at.seq = out->at.seq - 1 };
 	TRY(note_find_by_time(ui->index, filter, &now, FORWARD, out, found));
 	return *found ? NULL : note_find_by_time(ui->index, filter, NULL, BACKWARD, out, found);
 }
@@ -120,7 +118,7 @@ static struct error *move(struct ui *ui, enum motion motion, enum direction dire
 static bool matches_search(struct ui *ui, const void *row)
 {
 	const struct note *note = row;
-	return search_text(ui->search, note->name) || search_text(ui->search, note->detail) ||
+	return search_matches_note(ui->search, note) ||
 	       search_text(ui->search, label_thread(ui->index, note->at.thread).text);
 }
 

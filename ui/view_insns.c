@@ -52,6 +52,26 @@ static struct error *search(struct ui *ui, enum direction direction, bool *found
 	return *found ? jump_to(ui, at) : NULL;
 }
 
+static struct error *step_minimap(struct ui *ui, enum direction direction)
+{
+	struct insns *insns = ui_state(ui);
+	if (!index_thread(ui->index, ui->selection.step.at.thread)->insn_count)
+		return NULL;
+	struct place at;
+	TRY(minimap_step(&insns->activity, ui, direction, &at));
+	return jump_to(ui, at);
+}
+
+DEFINE_ACTION(next_slice)
+{
+	return step_minimap(ui, FORWARD);
+}
+
+DEFINE_ACTION(previous_slice)
+{
+	return step_minimap(ui, BACKWARD);
+}
+
 static void draw_title(const struct ui *ui, struct pen pen)
 {
 	const struct step *step = &ui->selection.step;

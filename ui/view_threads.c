@@ -1,6 +1,4 @@
 /* ui/view_threads.c: the list to pick a thread from. */
-#include <stdio.h>
-
 #include "ui/jump.h"
 #include "ui/label.h"
 #include "ui/pane.h"
@@ -138,8 +136,8 @@ static void draw_thread(const struct ui *ui, const struct thread_summary *thread
 	pane_put_searched(ui, &name, ROLE_THREAD, label_thread(ui->index, thread->thread).text);
 	pen.x += 2;
 
-	CLEANUP(free) char *pid = thread->pid < 0 ? xstrdup("") : xasprintf("%d", thread->pid);
-	pane_number(&pen, ID_COLS, ROLE_MUTED, pid);
+	pane_number(&pen, ID_COLS, ROLE_MUTED,
+		    thread->pid < 0 ? "" : label_printf("%d", thread->pid).text);
 	if (thread->failure) {
 		pen_printf(&pen, ROLE_FAILURE, "! %s", thread->failure);
 		return;
