@@ -1,0 +1,68 @@
+/* tests/rig.h: the explorer with no terminal. Keys go through the real keymap, and the canvas is
+ * read back. Failures fail the test.
+ */
+#ifndef TESTS_RIG_H
+#define TESTS_RIG_H
+
+#include "tests/synth.h"
+#include "tests/unit.h"
+#include "ui/ui.h"
+
+struct rig {
+	struct synth *synth;
+	struct index *index;
+	struct ui *ui;
+	struct text screen;
+};
+
+/* On two CPUs: "server" 100 runs, sleeps from about 1 to 300 us, and overflows; "worker" 101 runs
+ * meanwhile and then strays into unmapped code; "late" 102 runs last. */
+extern const char rig_incident[];
+
+/* `script` is for synth_script. The screen starts as 120x32, in UTF-8. */
+struct rig *rig_open(const char *script);
+void rig_close(struct rig *rig);
+DEFINE_CLEANUP(struct rig *, rig_close)
+
+#define RIG(script) CLEANUP(rig_close) struct rig *rig = rig_open(script)
+
+void rig_resize(struct rig *rig, int cols, int rows);
+
+/* Press keys, spelt as in ui/actions.def, and draw after each. */
+void rig_keys(struct rig *rig, const char *keys);
+
+/* Type a line, spaces and all, and press Enter. */
+void rig_type(struct rig *rig, const char *line);
+
+/* These last until the next call. Lines have no spaces at their ends. */
+const char *rig_screen(struct rig *rig);
+const char *rig_selected_row(struct rig *rig);
+
+/* What the explorer last sent to the clipboard. */
+const char *rig_clipboard(void);
+
+/* The cell where `string` first appears, or NULL. */
+const struct cell *rig_find(struct rig *rig, const char *string);
+
+static inline struct place rig_place(const struct rig *rig)
+{
+	return rig->ui->selection.step.at;
+}
+
+#define assert_place(rig, place) assert_int_equal(place_compare(rig_place(rig), place), 0)
+
+/* Whether `string` is in `text` just as `wanted` says. If not, it prints the screen. */
+bool rig_check(struct rig *rig, const char *text, const char *string, bool wanted);
+
+#define assert_shown(rig, string) assert_true(rig_check(rig, rig_screen(rig), string, true))
+#define assert_not_shown(rig, string) assert_true(rig_check(rig, rig_screen(rig), string, false))
+#define assert_selected(rig, string) \
+	assert_true(rig_check(rig, rig_selected_row(rig), string, true))
+
+void assert_role(struct rig *rig, const char *string, enum role role);
+
+/* Compare the screen, at 80x24 and 120x32 and in UTF-8 and ASCII, with tests/screens/NAME.txt.
+ * With PTSCOPE_REWRITE_SCREENS set, write that file instead. */
+void assert_screens(struct rig *rig, const char *name);
+
+#endif
