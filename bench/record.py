@@ -48,8 +48,8 @@ def measure(prefix: list[str], folder: str) -> Cost:
 
 
 def compare(ptscope: str, rounds: int, folder: str) -> dict[str, Cost]:
-    """The best of each. The runs take turns, so that a busy spell affects them alike."""
-    prefixes = {
+    """The fastest of each. The runs take turns, so that a busy spell affects them alike."""
+    prefixes: dict[str, list[str]] = {
         "native": [],
         "valgrind --tool=none": ["valgrind", "--tool=none"],
         "callgrind": ["valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out"],
@@ -60,7 +60,7 @@ def compare(ptscope: str, rounds: int, folder: str) -> dict[str, Cost]:
         Path(folder, "sqlite3.data").unlink(missing_ok=True)
         for name, prefix in prefixes.items():
             costs[name].append(measure(prefix, folder))
-    return {name: Cost(*map(min, zip(*runs))) for name, runs in costs.items()}
+    return {name: min(runs) for name, runs in costs.items()}
 
 
 def main() -> int:

@@ -34,6 +34,7 @@ class Transparency(support.Case):
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
 
         program = self.build("scenes.c")
+        self.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
         shell = "ulimit -n 150 && ulimit -Ss 4000 && exec -a -alias ./scenes surroundings"
         for setting in {}, {"LD_PRELOAD": "libm.so.6", "TMPDIR": "/nonexistent"}:
             for command in [program, "surroundings"], ["bash", "-c", shell]:
@@ -329,6 +330,12 @@ class Output(support.Case):
         self.check_stop(self.record(*self.long_command(), flags=["--max-size=4M"]), "that is the")
         done = self.run_program("perf", "script", "-i", self.output, "--itrace=e")
         self.assertEqual(done.stdout + done.stderr, "")
+
+    def test_code_is_kept_when_its_file_does_not_fit(self):
+        recording = self.record(self.build("scenes.c"), "marks", 1, flags=["--max-size=1M"])
+        self.assertRegex(recording.done.stderr, "libc.*does not fit")
+        self.assertEqual(recording.images("libc.so.6"), [])
+        self.assertEqual(self.sql(self.output, "select * from errors"), [])
 
     def test_recording_stops_at_the_limit_on_files(self):
         def set_up():

@@ -138,8 +138,11 @@ bool sink_store_file(struct sink *sink, int fd, const char *path, struct perf_fi
 	CLEANUP(error_destroy)
 	struct error *err =
 		image_writer_add(sink->images, fd, path, MIN(most_bytes, room_bytes), id);
-	if (err && err->errnum != ENOEXEC)
-		sink_say(sink, 0, "%s; the code that ran is kept, but without names", err->message);
+	static const char outcome[] = "the code that ran is kept, but without names";
+	if (err && err->errnum == EFBIG)
+		sink_say(sink, 0, "'%s' does not fit in the recording; %s", path, outcome);
+	else if (err && err->errnum != ENOEXEC)
+		sink_say(sink, 0, "%s; %s", err->message, outcome);
 	return !err;
 }
 

@@ -3,8 +3,7 @@
 #include "src/record/tool/channel.h"
 
 enum {
-	/* A segment is the least that can be decoded, so both its bytes and its work are bounded.
-	 */
+	/* A segment is decoded whole, so both its bytes and its work are bounded. */
 	SEGMENT_BYTES = 12 << 10,
 	SEGMENT_BLOCKS = 64 << 10,
 };

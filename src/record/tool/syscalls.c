@@ -108,7 +108,7 @@ void divert_log(void)
 }
 
 /* The core's last words go this way, straight to the program's stderr. */
-WRAP(void, vgPlain_debugLog, Int level, const HChar *module, const HChar *format, ...)
+WRAP(PRINTF(3, 4) void, vgPlain_debugLog, Int level, const HChar *module, const HChar *format, ...)
 {
 	(void)module;
 	va_list args;
