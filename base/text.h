@@ -27,7 +27,7 @@ static inline char *text_room(struct text *text, size_t extra)
 static inline void text_add_bytes(struct text *text, const void *bytes, size_t size)
 {
 	char *end = text_room(text, size);
-	if (size)
+	if (bytes)
 		memcpy(end, bytes, size);
 	text->length += size;
 }

@@ -223,7 +223,8 @@ static int start_scan(sqlite3_vtab_cursor *base, int way, const char *plan, int 
 	cursor->wanted[COLUMN_IDX] = cursor->wanted[COLUMN_TSC] = (struct bounds){ 0, INT64_MAX };
 	for (int i = 0; i < argc; i++) {
 		enum column_role role = COLUMN_THREAD;
-		while (strncmp(plan, role_names[role], strlen(role_names[role])))
+		while (role < COLUMN_TSC &&
+		       strncmp(plan, role_names[role], strlen(role_names[role])))
 			role++;
 		plan += strlen(role_names[role]);
 		narrow(&cursor->wanted[role], *plan, argv[i]);

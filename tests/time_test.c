@@ -41,7 +41,7 @@ TEST(an_estimate_that_overshoots_never_turns_time_back)
 
 TEST(time_does_not_turn_back_when_a_thread_moves_to_a_slower_clock)
 {
-	SCRIPT("cpu 0; process 1; switch 1; on hop; tsc 1000500; tip hop; off 0x1; at 1000100; "
+	SCRIPT("cpu 0; process 1; switch 1; on hop; tsc 1000500; tip hop; off 0x1; "
 	       "switch 0;"
 	       "cpu 1; at 1000380; switch 1; at 1000400; on hop; tsc 1000600; tip hop; off 0x1");
 	assert_query(RANGES, "0 1 30; 2 5 500; 6 7 600");
