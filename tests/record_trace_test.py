@@ -37,7 +37,12 @@ class Flow(support.Case):
         self.assertEqual(len(recording.bodies(support.FORK)), 3)
         self.assertEqual(len(recording.bodies(support.EXIT)), 4)
         self.assertEqual(recording.names(), ["scenes", "named"])
-        self.assertTrue(recording.remarks(support.LOCK_WAIT))
+
+    def test_a_hand_over_between_threads_is_marked(self):
+        program = self.build("scenes.c")
+        recording = self.record(program, "relay")
+        self.assertTrue(any(ip for _, ip in recording.remarks(support.LOCK_WAIT)))
+        self.assertEqual(len(self.perf_addresses()), 2)
 
     def test_fork_and_exec_are_followed(self):
         program = self.build("scenes.c")

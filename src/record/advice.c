@@ -50,7 +50,9 @@ static char *missing_instruction(const char *bytes)
 			 bytes);
 }
 
-#define GAVE_UP "Valgrind gave up, through no fault of the program; 'ptscope info' shows its log"
+#define GAVE_UP                                                                              \
+	"Valgrind gave up, through no fault of the program; for its log, run 'ptscope sql' " \
+	"with 'select * from messages'"
 
 static const struct symptom {
 	const char *mark;

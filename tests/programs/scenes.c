@@ -67,6 +67,26 @@ static void threads(char **args)
 	free(all);
 }
 
+static atomic_int baton;
+
+static void *second_runner(void *unused)
+{
+	for (baton = 1; baton != 2;)
+		continue;
+	return unused;
+}
+
+/* relay: each of two threads spins until the other has run, so one must be preempted. */
+static void relay(char **args)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, second_runner, args);
+	while (baton != 1)
+		continue;
+	baton = 2;
+	pthread_join(thread, NULL);
+}
+
 static void *exec_thread(void *args)
 {
 	execv("/proc/self/exe", args);
@@ -254,6 +274,7 @@ int main(int argc, char **argv)
 		{ "plugins", plugins },
 		{ "vsyscall", old_clock },
 		{ "timer", timer },
+		{ "relay", relay },
 		{ "mappings", mappings },
 		{ "stack", stack },
 		{ "syscall", unknown_call },
