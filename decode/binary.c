@@ -110,7 +110,6 @@ struct bytes binary_section_bytes(const struct binary *binary, const struct sect
 	return bytes_slice(binary->file, section->header.sh_offset, section->header.sh_size);
 }
 
-/* elf_strptr would unpack a table that claims to be compressed, which writes to the file. */
 struct bytes binary_strings(const struct binary *binary, size_t section_number)
 {
 	struct section table;

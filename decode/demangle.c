@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <stdbool.h>
 
 #include "base/cleanup.h"
 
@@ -169,14 +168,8 @@ static size_t operator_length(const char *name, const char *at)
 }
 
 /* Just past the arguments, parameters or tag that start at `at`, or NULL if none does. */
-static const char *skip_detail(const char *name, const char *at, bool is_rust)
+static const char *skip_cxx_detail(const char *at)
 {
-	if (at == name)
-		return NULL;
-	if (is_rust && starts_with(at, "::<") && !starts_with(at, "::<impl "))
-		return skip_brackets(at + 2);
-	if (is_rust)
-		return *at == '<' && is_word(at[-1]) ? skip_brackets(at) : NULL;
 	if (starts_with(at, " <")) /* after operator< */
 		return skip_brackets(at + 1);
 	if (starts_with(at, " const::"))
@@ -186,18 +179,48 @@ static const char *skip_detail(const char *name, const char *at, bool is_rust)
 	return opens ? skip_brackets(at) : NULL;
 }
 
-static void add_without_details(struct text *text, const char *name, bool is_rust)
+void shorten_name(struct text *text, const char *name)
 {
 	for (const char *at = name; *at;) {
-		const char *after = skip_detail(name, at, is_rust);
-		if (after) {
-			at = after;
-			continue;
+		const char *after = at > name ? skip_cxx_detail(at) : NULL;
+		if (!after) {
+			after = at + (operator_length(name, at) ?: 1);
+			text_add_bytes(text, at, after - at);
 		}
-		size_t length = (is_rust ? 0 : operator_length(name, at)) ?: 1;
-		text_add_bytes(text, at, length);
-		at += length;
+		at = after;
 	}
+}
+
+/* The newer mangling writes "<Vec>::push" for what the older, and people, write "Vec::push". */
+static void unwrap_type(struct text *text, size_t start)
+{
+	char *name = text_string(text) + start;
+	if (*name != '<')
+		return;
+	char *close = name + 1;
+	while (is_word(*close) || *close == ':')
+		close++;
+	if (*close != '>')
+		return;
+	memmove(close, close + 1, strlen(close));
+	memmove(name, name + 1, strlen(name));
+	text->length -= 2;
+}
+
+static void shorten_rust_name(struct text *text, const char *name)
+{
+	size_t start = text->length;
+	for (const char *at = name; *at;) {
+		const char *after = NULL;
+		if (starts_with(at, "::<") && !starts_with(at, "::<impl "))
+			after = skip_brackets(at + 2);
+		else if (*at == '<' && at > name && is_word(at[-1]))
+			after = skip_brackets(at);
+		if (!after)
+			text_add_char(text, *at);
+		at = after ?: at + 1;
+	}
+	unwrap_type(text, start);
 }
 
 /* Keep ".cold" and ".part.0", which tell functions apart, but not the hashes that LLVM appends. */
@@ -212,20 +235,26 @@ static void add_without_hash(struct text *text, const char *at)
 	}
 }
 
+bool is_mangled(const char *symbol)
+{
+	return starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+}
+
 void demangle(struct text *text, const char *symbol, enum name_form form)
 {
 	DEINIT(text_deinit) struct text name = { 0 };
-	bool is_mangled = starts_with(symbol, "_Z") || starts_with(symbol, "_R");
 	/* Rust's older symbols are valid C++ too, so Rust goes first. */
-	bool is_rust =
-		is_mangled && is_tame_rust(symbol) && run(rust_demangle_callback, symbol, 0, &name);
-	bool is_cxx = is_mangled && !is_rust && demangle_cxx(symbol, form, &name);
+	bool is_rust = is_mangled(symbol) && is_tame_rust(symbol) &&
+		       run(rust_demangle_callback, symbol, 0, &name);
+	bool is_cxx = is_mangled(symbol) && !is_rust && demangle_cxx(symbol, form, &name);
 
 	if (form == NAME_FULL) {
 		text_add(text, is_rust || is_cxx ? text_string(&name) : symbol);
-	} else if (is_rust || is_cxx) {
-		add_without_details(text, text_string(&name), is_rust);
-		add_without_hash(text, is_cxx ? strchrnul(symbol, '.') : "");
+	} else if (is_rust) {
+		shorten_rust_name(text, text_string(&name));
+	} else if (is_cxx) {
+		shorten_name(text, text_string(&name));
+		add_without_hash(text, strchrnul(symbol, '.'));
 	} else {
 		add_without_hash(text, symbol);
 	}

@@ -2,6 +2,8 @@
 #ifndef DECODE_DEMANGLE_H
 #define DECODE_DEMANGLE_H
 
+#include <stdbool.h>
+
 #include "base/text.h"
 
 enum name_form {
@@ -9,8 +11,13 @@ enum name_form {
 	NAME_FULL,
 };
 
+bool is_mangled(const char *symbol);
+
 /* Add the name that `symbol` stands for, or `symbol` itself if it is not mangled or would take
  * unreasonable work. Any thread may call. */
 void demangle(struct text *text, const char *symbol, enum name_form form);
+
+/* Add the short form of a C++ name that is not mangled. */
+void shorten_name(struct text *text, const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/cleanup.h"
+#include "decode/dwarf_cursor.h"
 
 /* A row of .eh_frame_hdr's search table. Both are relative to `base`. */
 struct __attribute__((packed)) search_row {
@@ -25,71 +26,34 @@ struct eh_frame {
 	Dwarf_CFI *programs; /* opened on first use */
 };
 
-/* Reads loaded bytes. After a failure `is_bad` stays set, and what is read means nothing. */
-struct cursor {
-	struct bytes left;
-	uint64_t end_address;
-	unsigned word_size;
-	bool is_bad;
-};
-
 struct fde {
 	struct extent code;
 	uint64_t lsda; /* or 0 */
 	bool is_signal_frame;
 };
 
-static struct cursor cursor_at(const struct binary *binary, uint64_t address)
+static struct dwarf_cursor cursor_at(const struct binary *binary, uint64_t address)
 {
 	struct bytes bytes = binary_bytes_at(binary, address);
-	return (struct cursor){ bytes, address + bytes.size, binary->word_size };
+	return (struct dwarf_cursor){ bytes, address + bytes.size, binary->word_size };
 }
 
-static struct cursor cursor_within(const struct eh_frame *frames, const uint8_t *at, size_t size)
+static struct dwarf_cursor cursor_within(const struct eh_frame *frames, const uint8_t *at,
+					 size_t size)
 {
 	uint64_t offset = (uintptr_t)at - (uintptr_t)frames->section.d_buf;
-	struct cursor cursor = cursor_at(frames->binary, frames->address + offset);
+	struct dwarf_cursor cursor = cursor_at(frames->binary, frames->address + offset);
 	cursor.left = bytes_slice(cursor.left, 0, size);
 	cursor.end_address = frames->address + offset + cursor.left.size;
 	return cursor;
 }
 
-static uint64_t cursor_address(const struct cursor *cursor)
+static uint64_t cursor_address(const struct dwarf_cursor *cursor)
 {
 	return cursor->end_address - cursor->left.size;
 }
 
-static uint64_t extend_sign(uint64_t value, unsigned bits)
-{
-	return bits < 64 && value >> (bits - 1) & 1 ? value | UINT64_MAX << bits : value;
-}
-
-static uint64_t take_fixed(struct cursor *cursor, unsigned size, bool is_signed)
-{
-	uint64_t value = 0;
-	cursor->is_bad |= !bytes_take(&cursor->left, &value, size);
-	return is_signed ? extend_sign(value, 8 * size) : value;
-}
-
-static uint8_t take_byte(struct cursor *cursor)
-{
-	return take_fixed(cursor, 1, false);
-}
-
-static uint64_t take_leb128(struct cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0;
-	for (unsigned bits = 0; bits < 64; bits += 7) {
-		uint8_t byte = take_byte(cursor);
-		value |= (uint64_t)(byte & 0x7f) << bits;
-		if (byte < 0x80)
-			return is_signed ? extend_sign(value, bits + 7) : value;
-	}
-	cursor->is_bad = true;
-	return 0;
-}
-
-static uint64_t take_number(struct cursor *cursor, uint8_t encoding)
+static uint64_t take_number(struct dwarf_cursor *cursor, uint8_t encoding)
 {
 	bool is_signed = encoding & DW_EH_PE_signed;
 	switch (encoding & 7) {
@@ -109,7 +73,7 @@ static uint64_t take_number(struct cursor *cursor, uint8_t encoding)
 	}
 }
 
-static uint64_t take_pointer(struct cursor *cursor, uint8_t encoding)
+static uint64_t take_pointer(struct dwarf_cursor *cursor, uint8_t encoding)
 {
 	if (encoding == DW_EH_PE_omit)
 		return 0;
@@ -138,7 +102,7 @@ struct encodings {
 static struct encodings read_encodings(const struct eh_frame *frames, const Dwarf_CIE *cie)
 {
 	struct encodings encodings = { DW_EH_PE_absptr, DW_EH_PE_omit };
-	struct cursor data =
+	struct dwarf_cursor data =
 		cursor_within(frames, cie->augmentation_data, cie->augmentation_data_size);
 	for (const char *letter = cie->augmentation; *letter; letter++)
 		if (*letter == 'R')
@@ -159,7 +123,7 @@ static bool read_fde(const struct eh_frame *frames, uint64_t offset, struct fde 
 		return false;
 
 	struct encodings encodings = read_encodings(frames, &common.cie);
-	struct cursor body =
+	struct dwarf_cursor body =
 		cursor_within(frames, entry.fde.start, entry.fde.end - entry.fde.start);
 	uint64_t start = take_pointer(&body, encodings.code);
 	*out = (struct fde){
@@ -183,7 +147,7 @@ static void set_section(struct eh_frame *frames, uint64_t address, uint64_t size
 static bool use_search_table(struct eh_frame *frames)
 {
 	frames->base = frames->binary->eh_frame_hdr;
-	struct cursor header = cursor_at(frames->binary, frames->base);
+	struct dwarf_cursor header = cursor_at(frames->binary, frames->base);
 	uint8_t version = take_byte(&header), section_encoding = take_byte(&header);
 	uint8_t count_encoding = take_byte(&header), row_encoding = take_byte(&header);
 	uint64_t address = take_pointer(&header, section_encoding);
@@ -282,7 +246,7 @@ bool eh_frame_landing_pad(const struct eh_frame *frames, uint64_t return_address
 	if (!find_fde(frames, call, &room, &fde) || !extent_has(fde.code, call) || !fde.lsda)
 		return false;
 
-	struct cursor table = cursor_at(frames->binary, fde.lsda);
+	struct dwarf_cursor table = cursor_at(frames->binary, fde.lsda);
 	uint64_t pad_base = take_pointer(&table, take_byte(&table)) ?: fde.code.start;
 	if (take_byte(&table) != DW_EH_PE_omit)
 		take_leb128(&table, false); /* where the types are */

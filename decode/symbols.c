@@ -5,6 +5,7 @@
 #include "decode/eh_frame.h"
 #include "decode/image.h"
 #include "decode/plt.h"
+#include "decode/units.h"
 
 enum { MAX_MINI_DEBUG_INFO = 256 << 20 };
 
@@ -51,6 +52,7 @@ static void load(struct symbols *symbols, struct image *image)
 	binary_init(binary, image_bytes(image));
 	symbols->frames = eh_frame_create(binary);
 	symbols->plt = plt_create(binary);
+	symbols->units = units_create(image, binary);
 
 	if (binary->elf && !symbol_table_add_elf(&symbols->table, binary, binary) &&
 	    !add_debug_file(symbols, image_debug_bytes(image)))
@@ -97,6 +99,7 @@ void symbols_destroy(struct symbols *symbols)
 	map_deinit(&symbols->functions);
 	map_deinit(&symbols->called);
 	free(symbols->mini_debug_info);
+	units_destroy(symbols->units);
 	plt_destroy(symbols->plt);
 	eh_frame_destroy(symbols->frames);
 	symbol_table_deinit(&symbols->table);

@@ -28,6 +28,8 @@ struct symbols {
 	struct map functions, called; /* by offset, to a struct function */
 	ARRAY(void *) owned;	      /* those functions, and their names */
 
+	struct units *units; /* its DWARF, which is opened on first use and has its own lock */
+
 	/* By a few bits of an offset. Most searches end here, without the lock. */
 	const struct function *_Atomic recent[RECENT_FUNCTIONS];
 };

@@ -1,6 +1,8 @@
 #include "storage/fields.h"
 
+#include "decode/function.h"
 #include "decode/location.h"
+#include "decode/source.h"
 
 void described_deinit(struct described *described)
 {
@@ -56,9 +58,44 @@ static struct location location_of(const struct described *row)
 	return locate(row->executed.insn.image, row->executed.insn.offset);
 }
 
+/* NULL between known functions. */
+static struct value name_of(const struct described *row,
+			    const char *(*name)(const struct function *))
+{
+	const struct instruction *insn = &row->executed.insn;
+	const struct function *function = function_at(insn->image, insn->offset);
+	return value_text(function->kind == FUNCTION_UNKNOWN ? NULL : name(function));
+}
+
 static struct value get_function(struct described *row)
 {
-	return value_text(location_of(row).function);
+	return name_of(row, function_name);
+}
+
+static struct value get_full_name(struct described *row)
+{
+	return name_of(row, function_full_name);
+}
+
+static struct value get_file(struct described *row)
+{
+	const struct source_row *at =
+		source_at(row->executed.insn.image, row->executed.insn.offset);
+	return value_text(at ? at->file->path : NULL);
+}
+
+static struct value get_line(struct described *row)
+{
+	const struct source_row *at =
+		source_at(row->executed.insn.image, row->executed.insn.offset);
+	return value_integer_if(at, at ? at->line : 0);
+}
+
+static struct value get_inlined(struct described *row)
+{
+	const struct instruction *insn = &row->executed.insn;
+	const struct inlined_call *call = source_inlined_at(insn->image, insn->offset);
+	return value_text(call ? call->function : NULL);
 }
 
 static struct value get_object(struct described *row)
@@ -101,11 +138,15 @@ const struct field fields[] = {
 	{ "cpu", "INT", false, get_cpu },
 	{ "function", "TEXT", true, get_function },
 	{ "object", "TEXT", true, get_object },
+	{ "file", "TEXT", true, get_file },
+	{ "line", "INT", true, get_line },
 	{ "disasm", "TEXT", true, get_disasm },
 	{ "recovered", "INT", false, get_recovered },
 	{ "time_ns", "INT", false, get_time_ns },
 	{ "location", "TEXT", true, get_location },
 	{ "bytes", "BLOB", true, get_bytes },
+	{ "full_name", "TEXT", true, get_full_name },
+	{ "inlined", "TEXT", true, get_inlined },
 };
 
 const size_t field_count = ARRAY_LEN(fields);
