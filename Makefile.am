@@ -33,8 +33,10 @@ libcore_a_SOURCES = \
 	base/value.h \
 	decode/block.c decode/block.h \
 	decode/block_table.c decode/block_table.h \
+	decode/call_flags.c decode/call_flags.def decode/call_flags.h \
 	decode/clock.c decode/clock.h \
 	decode/code.c decode/code.h \
+	decode/coverage.c decode/coverage.h \
 	decode/decoder.c decode/decoder.h \
 	decode/disassembler.c decode/disassembler.h \
 	decode/events.c decode/events.def decode/events.h \
@@ -43,6 +45,8 @@ libcore_a_SOURCES = \
 	decode/flow_event.c \
 	decode/flow_ipt.c decode/flow_ipt.h \
 	decode/flow_log.c decode/flow_log.h \
+	decode/flow_run.c \
+	decode/graph.c decode/graph.h \
 	decode/image.c decode/image.h \
 	decode/image_options.h \
 	decode/instruction.c decode/instruction.h \
@@ -63,10 +67,16 @@ libcore_a_SOURCES = \
 	decode/remark.c decode/remark.h \
 	decode/schedule.c decode/schedule.h \
 	decode/segment.c decode/segment.h \
+	decode/site.c decode/site.h \
+	decode/skim.c decode/skim.h \
+	decode/skim_quick.c \
+	decode/skim_state.h \
 	decode/space.c decode/space.h \
 	decode/stream.c decode/stream.h \
 	decode/symbols.c decode/symbols.h \
 	decode/tasks.c decode/tasks.h \
+	decode/transfer.h \
+	storage/calls.h \
 	storage/chunks.c storage/chunks.h \
 	storage/db.c storage/db.h \
 	storage/fields.c storage/fields.h \
@@ -79,6 +89,7 @@ libcore_a_SOURCES = \
 	storage/instructions_table.c \
 	storage/notes.c storage/notes.h \
 	storage/place.h \
+	storage/profile.h \
 	storage/query.c storage/query.h \
 	storage/schema.c storage/schema.h \
 	storage/steps.c storage/steps.h \

@@ -10,9 +10,8 @@ static void grow(struct map *map)
 	struct map old = *map;
 	map->bits = old.slots ? old.bits + 1 : 4;
 	map->slots = xcalloc((size_t)1 << map->bits, sizeof(*map->slots));
-	for (size_t i = 0; old.slots && i < (size_t)1 << old.bits; i++)
-		if (old.slots[i].value)
-			*map_probe(map, old.slots[i].key) = old.slots[i];
+	map_each(slot, &old)
+		*map_probe(map, slot->key) = *slot;
 	free(old.slots);
 }
 

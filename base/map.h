@@ -31,6 +31,12 @@ static inline uint64_t map_get(const struct map *map, uint64_t key)
 	return map->slots ? map_probe(map, key)->value : 0;
 }
 
+/* `slot` points to each entry in turn, in no particular order. */
+#define map_each(slot, map)                                                    \
+	for (const struct map_slot *slot = (map)->slots;                       \
+	     slot && slot < (map)->slots + ((size_t)1 << (map)->bits); slot++) \
+		if (slot->value)
+
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_deinit(struct map *map);
 

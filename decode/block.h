@@ -3,10 +3,12 @@
 #define DECODE_BLOCK_H
 
 #include "decode/instruction.h"
+#include "decode/transfer.h"
 
 enum { MAX_BLOCK_INSNS = 255 };
 
-/* A block can also end without a branch: at MAX_BLOCK_INSNS, or where its mapping does. */
+/* A block can also end without a branch: at MAX_BLOCK_INSNS, or where its function or mapping does.
+ */
 struct block {
 	uint64_t id; /* not 0, and never reused by its table, so it can key a cache */
 	uint64_t ip;
@@ -16,6 +18,8 @@ struct block {
 	struct block *other_version; /* the table's chain of blocks at this address */
 	const uint8_t *bytes;
 	enum insn_class class; /* of the last instruction */
+	struct site site;
+	enum transfer_kind exit;
 	bool is_direct;
 	uint8_t bits;
 	uint8_t count;

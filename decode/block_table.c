@@ -2,8 +2,9 @@
 
 #include "base/map.h"
 #include "decode/packets.h"
+#include "decode/site.h"
 
-enum { MOST_BYTES = 48 << 20, MAX_BLOCK_SIZE = MAX_BLOCK_INSNS * MAX_INSN_SIZE };
+enum { MAX_BLOCK_SIZE = MAX_BLOCK_INSNS * MAX_INSN_SIZE };
 
 /* An address that is rewritten again and again must not make its chain slow to search. */
 enum { VERSIONS_SEARCHED = 8 };
@@ -30,7 +31,7 @@ struct block_table *block_table_create(void)
 	return table;
 }
 
-static void forget_all(struct block_table *table)
+void block_table_clear(struct block_table *table)
 {
 	array_each(block, &table->all)
 		free(*block);
@@ -43,18 +44,15 @@ void block_table_destroy(struct block_table *table)
 {
 	if (!table)
 		return;
-	forget_all(table);
+	block_table_clear(table);
 	pt_free_encoder(table->encoder);
 	pt_insn_free_decoder(table->walker);
 	free(table);
 }
 
-bool block_table_trim(struct block_table *table)
+size_t block_table_bytes(const struct block_table *table)
 {
-	bool too_large = table->bytes_used > MOST_BYTES;
-	if (too_large)
-		forget_all(table);
-	return too_large;
+	return table->bytes_used;
 }
 
 /* The one TNT bit takes a conditional jump, and nothing lets an indirect branch go on. */
@@ -120,7 +118,9 @@ static struct block *read_block(struct block_table *table, struct code_view *cod
 {
 	uint16_t starts[MAX_BLOCK_INSNS + 1];
 	starts[0] = 0;
-	uint64_t limit = code->region.end;
+	uint64_t room = MIN(code_region(code, shape.ip)->end - shape.ip,
+			    function_at(shape.image, shape.offset)->end - shape.offset);
+	uint64_t limit = shape.ip + MAX(room, 1);
 	start_walk(table, code, shape.ip, mode);
 	walk(table, &shape, starts, limit);
 	if (!shape.count)
@@ -135,6 +135,9 @@ static struct block *read_block(struct block_table *table, struct code_view *cod
 	block->bytes = bytes;
 	memcpy(block->starts, starts, starts_size);
 	code_read(code, block->ip, bytes, code_size);
+
+	block->site = site_at(code, block->ip);
+	block->exit = block_exit(block, code);
 
 	table->bytes_used += size + 4 * sizeof(struct map_slot);
 	array_add(&table->all, block);
@@ -157,7 +160,7 @@ const struct block *block_table_get(struct block_table *table, struct code_view 
 				    enum pt_exec_mode mode)
 {
 	const struct mapping *mapping = code_mapping(code, ip);
-	if (!mapping)
+	if (!code_at(code, ip).size)
 		return NULL;
 	struct block wanted = {
 		.ip = ip,
@@ -172,6 +175,5 @@ const struct block *block_table_get(struct block_table *table, struct code_view 
 		if (known->image == wanted.image && known->offset == wanted.offset &&
 		    known->bits == wanted.bits && has_same_bytes(known, code))
 			return known;
-	code_mapping(code, ip);
 	return read_block(table, code, wanted, mode);
 }

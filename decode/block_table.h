@@ -18,7 +18,10 @@ void block_table_destroy(struct block_table *table);
 const struct block *block_table_get(struct block_table *table, struct code_view *code, uint64_t ip,
 				    enum pt_exec_mode mode);
 
-/* Forget every block if they have outgrown their share of memory, and say whether it did. */
-bool block_table_trim(struct block_table *table);
+/* About how much memory the blocks take. */
+size_t block_table_bytes(const struct block_table *table);
+
+/* Forget every block. */
+void block_table_clear(struct block_table *table);
 
 #endif

@@ -1,6 +1,5 @@
 #include "decode/code.h"
 
-#include "decode/clock.h"
 #include "decode/image.h"
 
 void code_view_set_spaces(struct code_view *view, const struct space *user,
@@ -13,37 +12,50 @@ void code_view_set_spaces(struct code_view *view, const struct space *user,
 static struct bytes bytes_of(const struct region *region)
 {
 	const struct mapping *mapping = region->mapping;
-	if (!mapping)
-		return (struct bytes){ 0 };
 	uint64_t skipped = region->start - mapping->start, size = region->end - region->start;
 	if (mapping->patch)
 		return (struct bytes){ mapping->patch + skipped, size };
 	return bytes_slice(image_bytes(mapping->image), mapping->offset + skipped, size);
 }
 
-const struct mapping *code_mapping(struct code_view *view, uint64_t address)
+static bool covers(const struct region *region, uint64_t address, uint64_t tsc)
 {
-	uint64_t tsc = view->tsc == NO_TSC ? INT64_MAX : view->tsc;
-	struct region *region = &view->region;
-	if (likely(address >= region->start && address < region->end && tsc >= region->from_tsc &&
-		   tsc < region->until_tsc))
-		return region->mapping;
+	return address >= region->start && address < region->end && tsc >= region->from_tsc &&
+	       tsc < region->until_tsc;
+}
 
+static struct found_code search(const struct code_view *view, uint64_t address)
+{
 	/* A 32-bit kernel lies low, so the top bit cannot choose between the spaces. */
-	*region = view->user ? space_find(view->user, address, tsc) : (struct region){ 0 };
-	if (!region->mapping)
-		*region = view->kernel ? space_find(view->kernel, address, tsc)
-				       : (struct region){ 0 };
-	if (!region->mapping)
-		*region = (struct region){ 0 };
-	view->bytes = bytes_of(region);
-	return region->mapping;
+	const struct space *const spaces[] = { view->user, view->kernel };
+	for (size_t i = 0; i < ARRAY_LEN(spaces); i++) {
+		struct region region = spaces[i] ? space_find(spaces[i], address, code_time(view))
+						 : (struct region){ 0 };
+		if (region.mapping)
+			return (struct found_code){ region, bytes_of(&region) };
+	}
+	return (struct found_code){ { address, address, .until_tsc = UINT64_MAX } };
+}
+
+const struct region *code_region(struct code_view *view, uint64_t address)
+{
+	struct found_code *recent = view->recent;
+	size_t i = 0;
+	while (i < ARRAY_LEN(view->recent) && !covers(&recent[i].region, address, code_time(view)))
+		i++;
+	if (unlikely(i)) {
+		struct found_code found =
+			i < ARRAY_LEN(view->recent) ? recent[i] : search(view, address);
+		memmove(recent + 1, recent, MIN(i, ARRAY_LEN(view->recent) - 1) * sizeof(*recent));
+		recent[0] = found;
+	}
+	return &recent->region;
 }
 
 struct bytes code_at(struct code_view *view, uint64_t address)
 {
-	code_mapping(view, address);
-	return bytes_slice(view->bytes, address - view->region.start, UINT64_MAX);
+	uint64_t start = code_region(view, address)->start;
+	return bytes_slice(view->recent->bytes, address - start, UINT64_MAX);
 }
 
 size_t code_read(struct code_view *view, uint64_t address, uint8_t *out, size_t size)

@@ -7,14 +7,22 @@
 #include "base/reader.h"
 #include "decode/space.h"
 
+struct found_code {
+	struct region region;
+	struct bytes bytes; /* from the region's start, as far as they can be had */
+};
+
 /* Either space may be NULL. Change them only with code_view_set_spaces. */
 struct code_view {
 	const struct space *user, *kernel;
-	uint64_t tsc; /* NO_TSC sees each address as it was last */
-
-	struct region region; /* of the latest search */
-	struct bytes bytes;   /* from region.start, as far as they can be had */
+	uint64_t tsc;		     /* NO_TSC sees each address as it was last */
+	struct found_code recent[4]; /* the latest first */
 };
+
+static inline uint64_t code_time(const struct code_view *view)
+{
+	return view->tsc ?: INT64_MAX;
+}
 
 static inline bool is_kernel_address(uint64_t address)
 {
@@ -24,8 +32,14 @@ static inline bool is_kernel_address(uint64_t address)
 void code_view_set_spaces(struct code_view *view, const struct space *user,
 			  const struct space *kernel);
 
+/* It lasts until the view is next used. */
+const struct region *code_region(struct code_view *view, uint64_t address);
+
 /* NULL if nothing is mapped there. */
-const struct mapping *code_mapping(struct code_view *view, uint64_t address);
+static inline const struct mapping *code_mapping(struct code_view *view, uint64_t address)
+{
+	return code_region(view, address)->mapping;
+}
 
 /* From `address` to the end of its region; nothing if there is no code. */
 struct bytes code_at(struct code_view *view, uint64_t address);

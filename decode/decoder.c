@@ -1,18 +1,23 @@
 #include "decode/decoder.h"
 
 #include "decode/flow_ipt.h"
-#include "decode/packets.h"
+#include "decode/skim.h"
+
+/* A large compiler's run needs about half of each. */
+enum { MOST_BLOCK_BYTES = 64 << 20, MOST_NODES = 600000 };
 
 struct decoder {
 	const struct recording *recording;
-	struct block_table *blocks;
+	struct coverage coverage;
+	struct skimmer skimmer;
 	ARRAY(uint8_t) buffer;
 };
 
 struct decoder *decoder_create(const struct recording *recording)
 {
-	struct decoder *decoder = xmalloc(sizeof(*decoder));
-	*decoder = (struct decoder){ .recording = recording, .blocks = block_table_create() };
+	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
+	decoder->recording = recording;
+	decoder->skimmer.graphs = (struct graphs){ block_table_create(), &decoder->coverage };
 	return decoder;
 }
 
@@ -20,82 +25,76 @@ void decoder_destroy(struct decoder *decoder)
 {
 	if (!decoder)
 		return;
-	block_table_destroy(decoder->blocks);
+	graphs_clear(&decoder->skimmer.graphs);
+	block_table_destroy(decoder->skimmer.graphs.blocks);
+	coverage_deinit(&decoder->coverage);
 	array_deinit(&decoder->buffer);
 	free(decoder);
 }
 
+const struct coverage *decoder_coverage(struct decoder *decoder)
+{
+	graphs_harvest(&decoder->skimmer.graphs);
+	return &decoder->coverage;
+}
+
 bool decoder_trim(struct decoder *decoder)
 {
-	return block_table_trim(decoder->blocks);
+	struct graphs *graphs = &decoder->skimmer.graphs;
+	bool has_too_many_blocks = block_table_bytes(graphs->blocks) > MOST_BLOCK_BYTES;
+	if (has_too_many_blocks || graphs->node_count > MOST_NODES)
+		graphs_clear(graphs);
+	if (has_too_many_blocks)
+		block_table_clear(graphs->blocks);
+	return has_too_many_blocks;
 }
 
-static uint8_t *make_room(struct decoder *decoder, size_t size)
+static bool is_padding(struct bytes bytes)
 {
-	array_reserve(&decoder->buffer, FLOW_IPT_MARGIN + size + FLOW_IPT_MARGIN);
-	memset(decoder->buffer.at + FLOW_IPT_MARGIN + size, 0, FLOW_IPT_MARGIN);
-	return decoder->buffer.at + FLOW_IPT_MARGIN;
+	while (bytes.size && !bytes.at[bytes.size - 1])
+		bytes.size--;
+	return !bytes.size;
 }
 
-static bool is_padding(const uint8_t *bytes, size_t size)
+/* A segment can straddle records, so it is always copied. */
+static struct bytes read_segment(struct decoder *decoder, struct segment segment)
 {
-	while (size && !bytes[size - 1])
-		size--;
-	return !size;
+	const struct stream *stream = &decoder->recording->streams.at[segment.stream];
+	array_reserve(&decoder->buffer, segment.size + SKIM_MARGIN);
+	size_t size = stream_read(stream, segment.offset, decoder->buffer.at, segment.size);
+	memset(decoder->buffer.at + size, SKIM_FILLER, SKIM_MARGIN);
+	return (struct bytes){ decoder->buffer.at, size };
 }
 
-/* Add to `out` the packets up to the next OVF that follows a CBR, and then that CBR again. */
-static bool copy_past_overflow(struct pt_packet_decoder *packets, struct bytes *rest,
-			       struct pt_packet *cbr, struct text *out)
+static void begin(struct decoder *decoder, struct flow_log *log, struct segment segment,
+		  unsigned wants, struct flow *out)
 {
-	size_t size = 0;
-	for (struct pt_packet packet; pt_pkt_next(packets, &packet, sizeof(packet)) > 0;) {
-		size += packet.size;
-		if (packet.type == ppt_cbr)
-			*cbr = packet;
-		if (packet.type == ppt_ovf && cbr->size) {
-			text_add_bytes(out, rest->at, size);
-			out->length += packets_encode((uint8_t *)text_room(out, cbr->size),
-						      cbr->size, cbr, 1);
-			return bytes_skip(rest, size);
-		}
-	}
-	return false;
-}
-
-/* libipt 2.0 forgets the core's speed at an overflow, and then drops every CYC: remind it. */
-static void restate_speed(struct decoder *decoder, struct bytes *segment)
-{
-	static const uint8_t ovf[] = { 0x02, 0xf3 };
-	if (!memmem(segment->at, segment->size, ovf, sizeof(ovf)))
-		return;
-	CLEANUP(pt_pkt_free_decoder)
-	struct pt_packet_decoder *packets =
-		packet_decoder_create(&decoder->recording->pt, *segment);
-	DEINIT(text_deinit) struct text copy = { 0 };
-	struct pt_packet cbr = { 0 };
-	while (copy_past_overflow(packets, segment, &cbr, &copy))
-		continue;
-	text_add_bytes(&copy, segment->at, segment->size);
-	*segment = (struct bytes){ memcpy(make_room(decoder, copy.length), copy.at, copy.length),
-				   copy.length };
+	flow_log_begin(log, decoder->recording, segment, wants, out);
+	log->coverage = &decoder->coverage;
 }
 
 void decoder_decode(struct decoder *decoder, struct segment segment, unsigned wants,
 		    struct flow *out)
 {
-	const struct stream *stream = &decoder->recording->streams.at[segment.stream];
-	uint8_t *room = make_room(decoder, segment.size);
-	struct bytes packets = { room, stream_read(stream, segment.offset, room, segment.size) };
-
+	struct bytes packets = read_segment(decoder, segment);
 	struct flow_log log;
-	flow_log_begin(&log, decoder->recording, segment, wants, out);
-	if (log.header.is_psb) {
-		restate_speed(decoder, &packets);
-		flow_ipt_decode(&log, decoder->blocks, (uint8_t *)packets.at, packets.size);
-	} else if (!stream_loses_before(stream, segment.offset) &&
-		   !is_padding(packets.at, packets.size)) {
-		flow_log_give_up(&log, (struct flow_error){ .code = pte_nosync });
+	begin(decoder, &log, segment, wants, out);
+	bool may_skim = log.header.is_psb && !(wants & FLOW_BY_LIBIPT);
+	out->was_skimmed = may_skim && skim(&decoder->skimmer, &log, packets);
+
+	if (may_skim && !out->was_skimmed) {
+		/* Walking as far again takes the counts back, and costs the quick loop nothing. */
+		if (wants & FLOW_COVERAGE) {
+			begin(decoder, &log, segment, wants, out);
+			log.coverage_sign = -1;
+			skim(&decoder->skimmer, &log, packets);
+		}
+		begin(decoder, &log, segment, wants, out);
 	}
+	if (log.header.is_psb && !out->was_skimmed)
+		flow_ipt_decode(&log, decoder->skimmer.graphs.blocks, packets);
+	else if (!log.header.is_psb && !stream_loses_before(log.stream, segment.offset) &&
+		 !is_padding(packets))
+		flow_log_give_up(&log, (struct flow_error){ .code = pte_nosync });
 	flow_log_end(&log);
 }

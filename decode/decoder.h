@@ -2,6 +2,7 @@
 #ifndef DECODE_DECODER_H
 #define DECODE_DECODER_H
 
+#include "decode/coverage.h"
 #include "decode/flow.h"
 
 struct decoder;
@@ -14,6 +15,9 @@ DEFINE_CLEANUP(struct decoder *, decoder_destroy)
 /* It cannot fail: damage becomes notes. `wants` is a set of flow_want. */
 void decoder_decode(struct decoder *decoder, struct segment segment, unsigned wants,
 		    struct flow *out);
+
+/* Of all that it has decoded with FLOW_COVERAGE, which must be everything or nothing. */
+const struct coverage *decoder_coverage(struct decoder *decoder);
 
 /* Call between segments to bound memory. True if the blocks of earlier flows are now gone. */
 bool decoder_trim(struct decoder *decoder);

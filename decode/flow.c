@@ -17,4 +17,5 @@ void flow_deinit(struct flow *flow)
 	text_deinit(&flow->details);
 	array_deinit(&flow->runs);
 	array_deinit(&flow->ticks);
+	array_deinit(&flow->transfers);
 }

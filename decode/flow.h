@@ -14,6 +14,9 @@
 enum flow_want {
 	FLOW_NOTES = 1,
 	FLOW_RUNS = 2, /* and ticks */
+	FLOW_TRANSFERS = 4,
+	FLOW_COVERAGE = 8,   /* added to the decoder's */
+	FLOW_BY_LIBIPT = 16, /* do without the skimmer, which changes nothing but the time taken */
 };
 
 /* Faults of time. They make no gap. */
@@ -34,6 +37,7 @@ struct flow_stretch {
 	int32_t cpu;
 	uint64_t first, count;
 	uint32_t first_note, note_count;
+	size_t first_transfer, transfer_count;
 	uint64_t begin_tsc;	      /* of its first instruction or note */
 	uint64_t first_tsc, last_tsc; /* of its instructions */
 	uint64_t translation_ticks;
@@ -73,6 +77,8 @@ struct flow {
 	struct text details;
 	ARRAY(struct flow_run) runs;
 	ARRAY(struct flow_tick) ticks;
+	ARRAY(struct transfer) transfers;
+	bool was_skimmed;
 };
 
 void flow_deinit(struct flow *flow);

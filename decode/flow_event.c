@@ -9,7 +9,7 @@ static void on_enabled(struct flow_log *log, uint64_t ip)
 {
 	flow_log_find_owner(log, true);
 	remark_end(log);
-	log->is_tracing = true;
+	log->is_tracing = log->must_resume = true;
 	if (!log->pause_is_silent)
 		flow_log_event(log, EVENT_TRACE_ON, &ip, "%s", "");
 	log->pause_is_silent = false;
@@ -18,15 +18,15 @@ static void on_enabled(struct flow_log *log, uint64_t ip)
 static void on_disabled(struct flow_log *log, const struct pt_event *event)
 {
 	const uint64_t *ip = event->ip_suppressed ? NULL : &event->variant.disabled.ip;
-	if (ip)
-		flow_log_arrive(log, *ip);
+	uint64_t back_ip = log->departed ? block_end(TAKE(log->departed)) : 0;
+	flow_log_transfer(log, TRANSFER_PAUSE, ip ? *ip : back_ip, NULL);
 	flow_log_event(log, EVENT_TRACE_OFF, ip, "%s", ip ? "left the traced code" : "");
 	log->is_tracing = false;
 }
 
 static void on_async_disabled(struct flow_log *log, uint64_t ip)
 {
-	flow_log_arrive(log, ip);
+	flow_log_transfer(log, TRANSFER_PAUSE, ip, NULL);
 	log->paused_ip = ip;
 	/* The emulator has no interrupts. Its remarks say what this is. */
 	log->pause_is_silent = log->recording->is_emulated;
@@ -39,8 +39,10 @@ static void on_async_disabled(struct flow_log *log, uint64_t ip)
 
 static void on_async_branch(struct flow_log *log, uint64_t from, uint64_t to)
 {
-	flow_log_arrive(log, from);
-	flow_log_event(log, EVENT_INTERRUPT, &from, "to %" PRIx64, to);
+	flow_log_transfer(log, log->is_aborting ? TRANSFER_INDIRECT_JUMP : TRANSFER_ENTER, from,
+			  &to);
+	if (!log->is_aborting)
+		flow_log_event(log, EVENT_INTERRUPT, &from, "to %" PRIx64, to);
 }
 
 static void on_overflow(struct flow_log *log, const struct pt_event *event)
@@ -110,18 +112,33 @@ static void take_time(struct flow_log *log, const struct pt_event *event)
 	/* A thread in user code keeps its CPU until it is seen to leave, or until packets are lost.
 	 */
 	bool in_kernel = event->type == ptev_tick && is_kernel_address(event->variant.tick.ip);
-	if (event->has_tsc) {
+	/* A MODE packet comes before the TIP that it is reported after. */
+	if (event->has_tsc && event->type != ptev_exec_mode) {
 		flow_log_time(log, event->tsc,
 			      in_kernel || !log->is_tracing || event->type == ptev_overflow);
 		count_losses(log, TSC_LOST_MTC, &log->lost_mtc, event->lost_mtc);
 		count_losses(log, TSC_LOST_CYC, &log->lost_cyc, event->lost_cyc);
 	}
-	if (in_kernel || (!log->is_tracing && event->type != ptev_enabled))
-		flow_log_find_owner(log, in_kernel);
+	if (in_kernel)
+		log->must_find_owner = log->tsc > log->turn_last_tsc || log->tsc >= log->break_tsc;
+	else if (!log->is_tracing && event->type != ptev_enabled)
+		flow_log_find_owner(log, false);
+}
+
+const uint64_t *diversion_ip(const struct pt_event *event)
+{
+	if (event->type == ptev_async_branch)
+		return &event->variant.async_branch.from;
+	if (event->type == ptev_async_disabled)
+		return &event->variant.async_disabled.at;
+	return event->type == ptev_disabled && !event->ip_suppressed ? &event->variant.disabled.ip
+								     : NULL;
 }
 
 void flow_log_pt_event(struct flow_log *log, const struct pt_event *event)
 {
+	if (diversion_ip(event))
+		flow_log_arrive(log, *diversion_ip(event));
 	take_time(log, event);
 	log->diversions += is_diversion(event);
 	switch (event->type) {
@@ -177,4 +194,5 @@ void flow_log_pt_event(struct flow_log *log, const struct pt_event *event)
 	default:
 		break;
 	}
+	log->is_aborting = event->type == ptev_tsx && event->variant.tsx.aborted;
 }

@@ -1,6 +1,9 @@
 #include "decode/flow_ipt.h"
 
 #include "decode/packets.h"
+#include "decode/recovery.h"
+
+enum { PIP_SIZE = 8 };
 
 /* Brent's method, over the branches since a packet was last used: coming back to one of them
  * means going round for ever. */
@@ -17,6 +20,10 @@ struct walk {
 	struct loop_guard guard;
 	struct pt_insn insn;
 	bool at_insn; /* an error came from reading `insn` */
+
+	const struct block *block; /* of the run so far, or NULL */
+	unsigned run_count;
+	ARRAY(struct pt_event) held; /* until the next instruction tells where a branch went */
 };
 
 /* The walk ended where the next segment begins. */
@@ -43,56 +50,84 @@ static bool goes_round_for_ever(struct walk *walk)
 	return false;
 }
 
-static void add_to_runs(struct walk *walk)
+static void end_run(struct walk *walk)
 {
-	struct flow_log *log = walk->log;
-	struct flow_run *run = log->flow->runs.count ? array_last(&log->flow->runs) : NULL;
-	uint64_t ip = walk->insn.ip;
-	if (!run || run->count == run->block->count || !walk->at_insn) {
-		const struct block *block =
-			block_table_get(walk->blocks, &log->code, ip, walk->insn.mode);
-		run = array_add(&log->flow->runs, { block, log->count });
+	if (walk->block)
+		flow_log_run(walk->log, TAKE(walk->block), walk->run_count);
+}
+
+/* Log the events that were held back. */
+static void release_events(struct walk *walk)
+{
+	array_each(event, &walk->held)
+		flow_log_pt_event(walk->log, event);
+	walk->held.count = 0;
+}
+
+static void arrive(struct walk *walk, uint64_t ip)
+{
+	flow_log_arrive(walk->log, ip);
+	release_events(walk);
+}
+
+static void log_event(struct walk *walk, const struct pt_event *event)
+{
+	end_run(walk);
+	if (walk->log->departed && event->type != ptev_tick && !is_diversion(event)) {
+		array_add(&walk->held, *event);
+		return;
 	}
-	if (++run->count == run->block->count)
-		run->class = run->block->class;
+	if (diversion_ip(event))
+		arrive(walk, *diversion_ip(event));
+	release_events(walk);
+	flow_log_pt_event(walk->log, event);
 }
 
 static int take_event(struct walk *walk)
 {
 	/* libipt can deliver an event and then fail on what follows it. */
-	struct pt_event event = { .type = (enum pt_event_type) - 1 };
+	enum { NOT_DELIVERED = 255 };
+	struct pt_event event = { .type = (enum pt_event_type)NOT_DELIVERED };
 	int status = pt_insn_event(walk->decoder, &event, sizeof(event));
-	if (event.type != (enum pt_event_type) - 1)
-		flow_log_pt_event(walk->log, &event);
+	if ((int)event.type != NOT_DELIVERED)
+		log_event(walk, &event);
 	walk->at_insn = false;
 	walk->guard.next_mark = 0;
 	return status;
+}
+
+static bool add_to_run(struct walk *walk)
+{
+	if (!walk->block) {
+		walk->block = block_table_get(walk->blocks, &walk->log->code, walk->insn.ip,
+					      walk->insn.mode);
+		walk->run_count = 0;
+	}
+	if (!walk->block)
+		return false;
+	if (++walk->run_count == walk->block->count)
+		end_run(walk);
+	return true;
 }
 
 static int take_instruction(struct walk *walk, bool packets_are_used_up)
 {
 	struct flow_log *log = walk->log;
 	struct pt_insn *insn = &walk->insn;
-	if (!log->is_tracing) {
-		walk->at_insn = false;
+	walk->at_insn = log->is_tracing;
+	if (!log->is_tracing)
 		return packets_are_used_up ? -pte_eos : -pte_no_enable;
-	}
 
 	insn->iclass = ptic_error;
 	int status = pt_insn_next(walk->decoder, insn, sizeof(*insn));
-	if (log->wants & FLOW_RUNS)
-		flow_log_arrive(log, insn->ip);
+	if (!walk->block)
+		arrive(walk, insn->ip);
 	if (packets_are_used_up && log->next_header.is_tracing && insn->ip == log->next_header.ip)
 		return REACHED_NEXT;
 
 	/* The trace led here, so the instruction counts even if it cannot say what came next. */
-	if (insn->iclass != ptic_error && status != -pte_eos) {
-		if (log->wants & FLOW_RUNS)
-			add_to_runs(walk);
-		log->count++;
-		log->in_gap = false;
-	}
-	walk->at_insn = true;
+	if (insn->iclass != ptic_error && status != -pte_eos && !add_to_run(walk))
+		return -pte_nomap;
 	bool goes_on = status >= 0 && !(status & pts_event_pending) && insn->iclass != ptic_other;
 	return goes_on && goes_round_for_ever(walk) ? -FLOW_ENDLESS_LOOP : status;
 }
@@ -104,6 +139,9 @@ static int walk_packets(struct walk *walk)
 	while (status >= 0)
 		status = status & pts_event_pending ? take_event(walk)
 						    : take_instruction(walk, status & pts_eos);
+	end_run(walk);
+	release_events(walk);
+	array_deinit(&walk->held);
 	return status;
 }
 
@@ -112,12 +150,14 @@ static void log_end_of_packets(const struct walk *walk)
 	struct flow_log *log = walk->log;
 	if (!log->is_tracing || log->ends_in_loss)
 		return;
-	if (log->next_header.is_tracing)
+	if (log->next_header.is_tracing) {
 		flow_log_error(log,
 			       (struct flow_error){ FLOW_MISMATCH, walk->at_insn, walk->insn.ip });
-	else
-		flow_log_event(log, EVENT_TRACE_END, walk->at_insn ? &walk->insn.ip : NULL,
-			       "no packet says what came next");
+		return;
+	}
+	flow_log_event(log, EVENT_TRACE_END, walk->at_insn ? &walk->insn.ip : NULL,
+		       "no packet says what came next");
+	flow_log_transfer(log, TRANSFER_LOSS, 0, NULL);
 }
 
 /* After these, nothing says where the next packet begins. */
@@ -156,14 +196,53 @@ static const uint8_t *walk_from_psb(struct flow_log *log, struct block_table *bl
 	return packets.at + offset;
 }
 
-void flow_ipt_decode(struct flow_log *log, struct block_table *blocks, uint8_t *packets,
-		     size_t size)
+/* Two changes spare libipt's weak points. Version 2.0 forgets the core's speed at an overflow and
+ * then drops every CYC, so the last CBR is said again. And a PIP, which tells us nothing that the
+ * side band does not, would bring its time forward; it stays only where it helps with an overflow.
+ */
+static void add_prepared_packets(struct text *out, const struct pt_config *config,
+				 struct bytes rest)
 {
+	bool has_overflow = memmem(rest.at, rest.size, "\x02\xf3", 2),
+	     has_pip = memmem(rest.at, rest.size, "\x02\x43", 2);
+	CLEANUP(pt_pkt_free_decoder)
+	struct pt_packet_decoder *decoder = packet_decoder_create(config, rest);
+	ARRAY(size_t) pips = { 0 };
+	struct pt_packet packet, cbr = { 0 };
+	bool overflows = false;
+	while ((has_overflow || has_pip) && pt_pkt_next(decoder, &packet, sizeof(packet)) > 0) {
+		if (packet.type == ppt_pip)
+			array_add(&pips, out->length);
+		if (packet.type == ppt_cbr)
+			cbr = packet;
+		text_add_bytes(out, rest.at, packet.size);
+		bytes_skip(&rest, packet.size);
+		overflows |= packet.type == ppt_ovf;
+		if (packet.type == ppt_ovf && cbr.size)
+			out->length += packets_encode((uint8_t *)text_room(out, cbr.size), cbr.size,
+						      &cbr, 1);
+	}
+	text_add_bytes(out, rest.at, rest.size);
+	for (size_t i = 0; !overflows && i < pips.count; i++)
+		memset(out->at + pips.at[i], 0, PIP_SIZE);
+	array_deinit(&pips);
+}
+
+void flow_ipt_decode(struct flow_log *log, struct block_table *blocks, struct bytes segment)
+{
+	DEINIT(text_deinit) struct text copy = { 0 };
+	text_add_spaces(&copy, RECOVERY_MAX_PSB_SIZE);
+	add_prepared_packets(&copy, &log->recording->pt, segment);
+	/* libipt 2.0.5 reads a little past the end. */
+	memset(text_room(&copy, PSB_SIZE), 0, PSB_SIZE);
+	uint8_t *packets = (uint8_t *)copy.at + RECOVERY_MAX_PSB_SIZE,
+		*end = (uint8_t *)copy.at + copy.length;
+
 	DEINIT(recovery_deinit) struct recovery recovery;
-	recovery_init(&recovery, log, packets, size);
+	recovery_init(&recovery, log, packets, end - packets);
 	for (const uint8_t *psb = packets; psb;) {
 		const uint8_t *unread =
-			walk_from_psb(log, blocks, (struct bytes){ psb, packets + size - psb });
+			walk_from_psb(log, blocks, (struct bytes){ psb, end - psb });
 		psb = unread ? recovery_resume(&recovery, unread) : NULL;
 	}
 }

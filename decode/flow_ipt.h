@@ -3,13 +3,9 @@
 #define DECODE_FLOW_IPT_H
 
 #include "decode/block_table.h"
-#include "decode/recovery.h"
+#include "decode/flow_log.h"
 
-enum { FLOW_IPT_MARGIN = RECOVERY_MAX_PSB_SIZE };
-
-/* `packets` begins with a PSB and gets overwritten. It needs a margin on either side: before, for
- * recovery, and after, because libipt 2.0.5 reads a little past the end. */
-void flow_ipt_decode(struct flow_log *log, struct block_table *blocks, uint8_t *packets,
-		     size_t size);
+/* `segment` begins with a PSB. */
+void flow_ipt_decode(struct flow_log *log, struct block_table *blocks, struct bytes segment);
 
 #endif

@@ -5,7 +5,8 @@ enum { SWITCH_LEAD_TICKS = 100000 };
 
 static bool stretch_is_empty(const struct flow_log *log)
 {
-	return log->count == log->stretch.first && !log->stretch.note_count;
+	return log->count == log->stretch.first && !log->stretch.note_count &&
+	       log->flow->transfers.count == log->stretch.first_transfer;
 }
 
 /* Give the present time to the instructions that ran since it last changed. */
@@ -26,13 +27,16 @@ static void cut_stretch(struct flow_log *log)
 	struct flow_stretch *stretch = &log->stretch;
 	if (!stretch_is_empty(log)) {
 		stretch->count = log->count - stretch->first;
+		stretch->transfer_count = log->flow->transfers.count - stretch->first_transfer;
 		array_add(&log->flow->stretches, *stretch);
 		*stretch = (struct flow_stretch){ .thread = stretch->thread,
 						  .cpu = stretch->cpu,
 						  .first = log->count };
 	}
 	stretch->first_note = log->flow->notes.count;
+	stretch->first_transfer = log->flow->transfers.count;
 	stretch->begin_tsc = log->tsc;
+	log->must_resume = true;
 }
 
 static bool follows_schedule(const struct flow_log *log)
@@ -84,6 +88,22 @@ void flow_log_time(struct flow_log *log, uint64_t packet_tsc, bool may_switch)
 		tsc = MIN(tsc, log->turn_last_tsc);
 	if (tsc > log->tsc)
 		move_time(log, tsc);
+}
+
+uint64_t flow_log_plain_time_limit(const struct flow_log *log)
+{
+	if (log->tsc != log->packet_tsc || log->tsc == NO_TSC ||
+	    log->timed_count == log->stretch.first || log->lost_cyc)
+		return 0;
+	return MIN(MIN(log->turn_last_tsc, log->break_tsc), log->next_psb_tsc ?: INT64_MAX);
+}
+
+void flow_log_plain_time(struct flow_log *log, uint64_t earlier_tsc, uint64_t changed_at,
+			 uint64_t tsc)
+{
+	log->stretch.last_tsc = earlier_tsc;
+	log->timed_count = changed_at;
+	log->tsc = log->packet_tsc = log->code.tsc = tsc;
 }
 
 void flow_log_translation(struct flow_log *log, uint64_t ticks)
@@ -152,13 +172,14 @@ void flow_log_begin(struct flow_log *log, const struct recording *recording, str
 		.ends_in_loss = stream_loses_before(stream, end),
 		.reference_tsc = stream_extent_at(stream, segment.offset)->reference,
 		.break_tsc = UINT64_MAX,
+		.coverage_sign = 1,
 	};
 	if (!log->ends_in_loss)
 		log->next_header = psb_header_at(recording, stream, end);
 	log->next_psb_tsc = log->next_header.tsc ?: stream_tsc_from(recording, stream, end);
 
 	flow->stretches.count = flow->notes.count = flow->runs.count = flow->ticks.count = 0;
-	flow->details.length = 0;
+	flow->details.length = flow->transfers.count = 0;
 	flow->recovered_from = UINT64_MAX;
 	if (log->header.tsc != NO_TSC)
 		flow_log_time(log, log->header.tsc, true);
@@ -222,7 +243,10 @@ void flow_log_amend(struct flow_log *log, enum event_kind kind, const char *form
 void flow_log_error(struct flow_log *log, struct flow_error error)
 {
 	log->in_gap = true;
-	log->settled_runs = log->flow->runs.count;
+	log->departed = NULL;
+	log->must_resume = true;
+	flow_log_transfer(log, error.code == FLOW_LOST_DATA ? TRANSFER_LOSS : TRANSFER_GAP, 0,
+			  NULL);
 	struct flow_note *note =
 		add_note(log, flow_error_name(error.code), error.has_ip ? &error.ip : NULL);
 	if (!note)

@@ -7,15 +7,19 @@
 #define DECODE_FLOW_LOG_H
 
 #include "decode/code.h"
+#include "decode/coverage.h"
 #include "decode/flow.h"
 
 struct flow_log {
-	/* For the walk. It adds to `count` as it goes. */
+	/* For the walk. */
 	const struct recording *recording;
 	struct psb_header header, next_header;
 	unsigned wants;
 	struct flow *flow;
+	struct coverage *coverage;
+	int coverage_sign; /* -1 to take back what an earlier walk added */
 	struct code_view code;
+	const struct block *departed; /* it has run, and where it led is not yet known */
 	uint64_t count;
 	bool is_tracing;
 	uint64_t diversions; /* how many events have stopped or redirected the flow */
@@ -25,7 +29,8 @@ struct flow_log {
 	struct flow_stretch stretch;
 	const struct turn *turn;
 	bool ends_in_loss;
-	size_t settled_runs; /* nothing more can be learnt of how these ended */
+	bool must_resume;     /* the stack has not yet been told where flow is */
+	bool must_find_owner; /* at the next arrival */
 
 	uint64_t tsc, packet_tsc;
 	uint64_t timed_count;	/* instructions before the latest change of time */
@@ -40,6 +45,7 @@ struct flow_log {
 	bool pause_is_silent;	    /* no event says that tracing is off */
 	enum pt_exec_mode mode;
 	unsigned core_ratio;
+	bool is_aborting; /* a transaction */
 };
 
 void flow_log_begin(struct flow_log *log, const struct recording *recording, struct segment segment,
@@ -56,18 +62,24 @@ void flow_log_find_owner(struct flow_log *log, bool will_run);
 /* The emulator spent this long on translating the next instruction. */
 void flow_log_translation(struct flow_log *log, uint64_t ticks);
 
-/* The next instruction is at `ip`, which tells which way a conditional jump before it went. */
-static inline void flow_log_arrive(struct flow_log *log, uint64_t ip)
-{
-	if (log->flow->runs.count == log->settled_runs)
-		return;
-	struct flow_run *run = array_last(&log->flow->runs);
-	if (run->class != INSN_COND_JUMP)
-		return;
-	if (run->block->target != block_end(run->block))
-		run->class = ip == run->block->target ? INSN_COND_TAKEN : INSN_COND_NOT_TAKEN;
-	log->settled_runs = log->flow->runs.count;
-}
+/* The first `count` instructions of the block ran. */
+void flow_log_run(struct flow_log *log, const struct block *block, unsigned count);
+
+/* The next instruction is at `ip`, which tells where the branch before it went. Call it before
+ * each run, once the branch's tick has been given and before any other event. */
+void flow_log_arrive(struct flow_log *log, uint64_t ip);
+
+/* `to` may be NULL. */
+void flow_log_transfer(struct flow_log *log, enum transfer_kind kind, uint64_t back_ip,
+		       const uint64_t *to);
+
+/* Packets' times below this, if they rise, change nothing but the time. A walk that wants no runs
+ * may pass them by itself, and afterwards give only the last two. */
+uint64_t flow_log_plain_time_limit(const struct flow_log *log);
+
+/* The time was `earlier_tsc` up to instruction `changed_at`, and is `tsc` since. */
+void flow_log_plain_time(struct flow_log *log, uint64_t earlier_tsc, uint64_t changed_at,
+			 uint64_t tsc);
 
 /* `ip` may be NULL. */
 PRINTF(4, 5)
@@ -103,6 +115,9 @@ static inline bool is_diversion(const struct pt_event *event)
 	return event->type == ptev_disabled || event->type == ptev_async_disabled ||
 	       event->type == ptev_async_branch || event->type == ptev_overflow;
 }
+
+/* Where flow was, if the event says. */
+const uint64_t *diversion_ip(const struct pt_event *event);
 
 /* flow_event.c: libipt's events, in our terms. */
 void flow_log_pt_event(struct flow_log *log, const struct pt_event *event);

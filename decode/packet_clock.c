@@ -92,7 +92,7 @@ static uint32_t complete_tma_ctc(const struct packet_clock *clock, uint32_t ctc)
 	return top | clock->ctc;
 }
 
-static void apply_mtc(struct packet_clock *clock, uint8_t payload)
+void packet_clock_set_mtc(struct packet_clock *clock, uint8_t payload)
 {
 	uint32_t ctc = (uint32_t)payload << clock->config->mtc_freq;
 	calibrate(clock, ctc);
@@ -110,25 +110,16 @@ static void apply_mtc(struct packet_clock *clock, uint8_t payload)
 		clock->tsc = clock->base += ctc_to_ticks(clock, ctc_between(clock, start, ctc));
 }
 
-static void apply_cyc(struct packet_clock *clock, uint64_t cycles)
+bool packet_clock_trim_cycles(struct packet_clock *clock, uint64_t *cycles)
 {
 	uint64_t rate = clock->calibration.ticks_per_256_cycles;
-	clock->calibration.cycles += cycles;
-	if (!rate) {
-		clock->lost_cyc++;
-		return;
-	}
+	clock->lost_cyc += !rate;
+	if (!rate || !knows_crystal(clock))
+		return false;
 	/* MTCs that came without a CYC have already accounted for some of these cycles. */
-	if (!clock->past_base && clock->ctc != clock->counted_ctc) {
-		if (!knows_crystal(clock))
-			return;
-		uint64_t ticks =
-			ctc_to_ticks(clock, ctc_between(clock, clock->counted_ctc, clock->ctc));
-		uint64_t accounted = (ticks << RATE_BITS) / rate;
-		cycles = cycles > accounted ? cycles - accounted : 0;
-	}
-	clock->past_base += cycles * rate >> RATE_BITS;
-	clock->tsc = clock->base + clock->past_base;
+	uint64_t ticks = ctc_to_ticks(clock, ctc_between(clock, clock->counted_ctc, clock->ctc));
+	*cycles -= MIN(*cycles, (ticks << RATE_BITS) / rate);
+	return true;
 }
 
 bool packet_clock_apply(struct packet_clock *clock, const struct pt_packet *packet)
@@ -142,10 +133,10 @@ bool packet_clock_apply(struct packet_clock *clock, const struct pt_packet *pack
 	case ppt_cbr:
 		return apply_cbr(clock, packet->payload.cbr.ratio);
 	case ppt_mtc:
-		apply_mtc(clock, packet->payload.mtc.ctc);
+		packet_clock_set_mtc(clock, packet->payload.mtc.ctc);
 		return true;
 	case ppt_cyc:
-		apply_cyc(clock, packet->payload.cyc.value);
+		packet_clock_add_cycles(clock, packet->payload.cyc.value);
 		return true;
 	case ppt_psb:
 		clock->calibration.just_after_psb = clock->config->errata.skl168;

@@ -10,6 +10,8 @@
 #include <intel-pt.h>
 #include <stdbool.h>
 
+#include "base/macros.h"
+
 /* A zeroed one, with `config` set, is as at a PSB. */
 struct packet_clock {
 	const struct pt_config *config;
@@ -33,5 +35,26 @@ struct packet_clock {
 
 /* Packets of other kinds are ignored. False if libipt would refuse this one. */
 bool packet_clock_apply(struct packet_clock *clock, const struct pt_packet *packet);
+
+void packet_clock_set_mtc(struct packet_clock *clock, uint8_t payload);
+
+/* For packet_clock_add_cycles: false if the cycles cannot be used, and otherwise those that count.
+ */
+bool packet_clock_trim_cycles(struct packet_clock *clock, uint64_t *cycles);
+
+/* There can be a CYC for every other packet, so the usual case is inline. */
+static inline void packet_clock_add_cycles(struct packet_clock *clock, uint64_t cycles)
+{
+	uint64_t rate = clock->calibration.ticks_per_256_cycles;
+	clock->calibration.cycles += cycles;
+	if (unlikely(!rate || (!clock->past_base && clock->ctc != clock->counted_ctc))) {
+		uint64_t trimmed = cycles;
+		if (!packet_clock_trim_cycles(clock, &trimmed))
+			return;
+		cycles = trimmed;
+	}
+	clock->past_base += cycles * rate >> 8;
+	clock->tsc = clock->base + clock->past_base;
+}
 
 #endif

@@ -49,6 +49,7 @@ static bool reach(struct recovery *recovery)
 		return false;
 	report(recovery, (struct pt_event){ ptev_tick, .variant.tick.ip = ip });
 	log->is_tracing = true;
+	flow_log_arrive(log, ip);
 	if (code_at(&log->code, ip).size)
 		return recovery->mode != ptem_unknown;
 	if (!log->in_gap)

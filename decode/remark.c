@@ -29,6 +29,12 @@ static void log_signal(struct flow_log *log, uint64_t value)
 		       flags & REMARK_SIGNAL_FAULT ? ", a fault" : "");
 }
 
+static void log_wait(struct flow_log *log, const char *why)
+{
+	flow_log_event(log, EVENT_EMULATOR_WAIT, NULL, "%s", why);
+	log->pause_is_silent = false;
+}
+
 void remark_end(struct flow_log *log)
 {
 	if (log->translating_since != NO_TSC)
@@ -48,9 +54,10 @@ void remark_log(struct flow_log *log, uint64_t payload)
 		log->translating_since = log->tsc;
 		break;
 	case REMARK_LOCK_WAIT:
-		flow_log_event(log, EVENT_EMULATOR_WAIT, NULL,
-			       "ready, but the emulator runs one thread at a time");
-		log->pause_is_silent = false;
+		log_wait(log, "ready, but the emulator runs one thread at a time");
+		break;
+	case REMARK_RECORDER_WAIT:
+		log_wait(log, "waiting for the recorder to save code or packets");
 		break;
 	case REMARK_SIGNAL:
 		log_signal(log, value);

@@ -171,16 +171,21 @@ void space_deinit(struct space *space)
 struct region space_find(const struct space *space, uint64_t address, uint64_t tsc)
 {
 	struct region region = { .end = UINT64_MAX, .until_tsc = UINT64_MAX };
+	const struct mapping *mappings = space->mappings.at;
 	struct neighbours found = find_neighbours(space, address, count_until(space, tsc), &region);
-	if (found.before != NONE) {
-		region.mapping = &space->mappings.at[found.before];
-		region.from_tsc = region.mapping->tsc;
-	} else {
+	if (found.before == NONE)
 		region.mapping = find_inherited(space, address, &region);
+	if (!region.mapping && found.before == NONE && found.after != NONE)
+		found = find_neighbours(space, address, found.after + 1, &region);
+
+	if (found.before != NONE) {
+		region.mapping = &mappings[found.before];
+		bool is_first =
+			find_neighbours(space, address, found.before, &region).before == NONE &&
+			!find_inherited(space, address, &region);
+		region.from_tsc = is_first ? 0 : region.mapping->tsc;
 	}
-	if (found.after != NONE) {
-		region.until_tsc = space->mappings.at[found.after].tsc;
-		region.mapping = region.mapping ?: &space->mappings.at[found.after];
-	}
+	if (found.after != NONE)
+		region.until_tsc = mappings[found.after].tsc;
 	return region;
 }

@@ -1,0 +1,312 @@
+/* decode/skim_quick.c: the loop in which indexing spends its time.
+ *
+ * It secures the packet that a node needs before it counts the node, so it can stop before any
+ * node and leave that to the careful walk. Mispredicted branches are most of its cost.
+ */
+#include "decode/skim_state.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* Transfers come in batches of this many, between which counts and loops are looked after. */
+enum { BATCH = 4096 };
+
+/* What the loop keeps in registers. Its address never leaves this file's inline functions. */
+struct hot {
+	struct skim *skim;
+	const uint8_t *at;
+	uint64_t branches;
+	uint64_t count;
+	struct node *nodes;
+	uint32_t number;
+	int32_t sign;
+	struct transfer *out;
+};
+
+/* Pass over timing packets to a branch packet, which the node is about to use. */
+INLINE bool pass_time(struct hot *hot, const struct node *node, bool needs_tip)
+{
+	struct skim *skim = hot->skim;
+	struct quick *quick = &skim->quick;
+	hot->at = skim_past_time(&skim->clock, hot->at);
+	uint64_t tsc = skim->clock.tsc + quick->tsc_offset;
+	if (!(needs_tip ? is_tip(*hot->at) : is_branch_packet(hot->at)) ||
+	    tsc - quick->tsc >= quick->time_left || skim->clock.lost_cyc)
+		return false;
+	if (tsc != quick->tsc) {
+		quick->time_left -= tsc - quick->tsc;
+		quick->earlier_tsc = quick->tsc;
+		quick->changed_at = hot->count + node->insn_count;
+		quick->tsc = tsc;
+	}
+	return true;
+}
+
+INLINE bool load_branches(struct hot *hot)
+{
+	if (likely(is_short_tnt(*hot->at))) {
+		hot->branches = short_tnt_branches(*hot->at++);
+	} else if (is_long_tnt(hot->at)) {
+		hot->branches = long_tnt_branches(hot->at);
+		hot->at += LONG_TNT_SIZE;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+INLINE bool secure_branches(struct hot *hot, const struct node *node)
+{
+	return hot->branches != NO_BRANCHES ||
+	       (is_short_tnt(*hot->at) ? load_branches(hot)
+				       : pass_time(hot, node, false) && load_branches(hot));
+}
+
+INLINE bool take_branch(struct hot *hot)
+{
+	bool taken = hot->branches >> 63;
+	hot->branches <<= 1;
+	return taken;
+}
+
+/* Before a node that needs no packet: no event may be waiting to happen inside it. */
+INLINE bool is_clear_of_events(const struct hot *hot)
+{
+	const uint8_t *at = hot->at;
+	if ((hot->branches != NO_BRANCHES) | is_short_tnt(*at) | is_tip(*at))
+		return true;
+	for (unsigned size; !is_branch_packet(at); at += size) {
+		uint64_t cycles;
+		size = is_cyc(*at)	   ? read_cyc(at, &cycles)
+		       : *at == OPCODE_MTC ? 2
+					   : *at == OPCODE_PAD;
+		if (!size)
+			return false;
+	}
+	return true;
+}
+
+static __attribute__((noinline)) uint32_t look_up(struct skim *skim, uint64_t ip)
+{
+	struct quick *quick = &skim->quick;
+	skim->log->code.tsc = quick->tsc;
+	uint32_t number = graph_node_at(&skim->skimmer->graphs, quick->graph, &skim->log->code, ip);
+	uint64_t expiry = graph_expiry(quick->graph);
+	quick->time_left = MIN(quick->time_left, expiry > quick->tsc ? expiry - quick->tsc : 1);
+	return number;
+}
+
+INLINE uint32_t node_at(struct hot *hot, uint64_t ip)
+{
+	struct skim *skim = hot->skim;
+	struct known_target *known =
+		&skim->skimmer->targets[ip * 0x9e3779b97f4a7c15u >> (64 - KNOWN_TARGET_BITS)];
+	if (unlikely(known->ip != ip || known->serial != skim->quick.serial)) {
+		*known = (struct known_target){ ip, look_up(skim, ip), skim->quick.serial };
+		hot->nodes = skim->quick.graph->nodes.at;
+	}
+	return known->node;
+}
+
+/* A TIP that is held back behind a TNT packet not yet loaded is left to the careful walk. */
+INLINE bool secure_tip(struct hot *hot, const struct node *node)
+{
+	return is_tip(*hot->at) || pass_time(hot, node, true);
+}
+
+INLINE void count_node(struct hot *hot, struct node *node)
+{
+	node->executions += hot->sign;
+	hot->count += node->insn_count;
+}
+
+INLINE void take_tip(struct hot *hot)
+{
+	hot->at += read_tip(hot->at, &hot->skim->last_ip);
+	hot->number = node_at(hot, hot->skim->last_ip);
+}
+
+INLINE const struct site *site_of(const struct hot *hot, uint32_t number)
+{
+	return &hot->skim->quick.graph->sites.at[number];
+}
+
+/* To the node that is next. False once the batch is full. */
+INLINE bool add_transfer(struct hot *hot, enum transfer_kind kind, uint64_t back_ip)
+{
+	struct quick *quick = &hot->skim->quick;
+	*hot->out++ = (struct transfer){ hot->count, kind, quick->tsc, back_ip,
+					 *site_of(hot, hot->number) };
+	return hot->out != quick->batch_end;
+}
+
+INLINE bool add_call(struct hot *hot, uint32_t back)
+{
+	uint64_t back_ip = site_of(hot, back)->ip;
+	push_return(hot->skim, (struct return_site){ back_ip, back });
+	return add_transfer(hot, TRANSFER_CALL, back_ip);
+}
+
+/* Each of these takes one node of its kind, and returns false to stop the loop. */
+
+INLINE bool take_return(struct hot *hot, struct node *node)
+{
+	struct skim *skim = hot->skim;
+	if (hot->branches == NO_BRANCHES && !is_short_tnt(*hot->at) && !pass_time(hot, node, false))
+		return false;
+	if (hot->branches == NO_BRANCHES && !load_branches(hot)) {
+		count_node(hot, node);
+		take_tip(hot);
+		return add_transfer(hot, TRANSFER_RETURN, 0);
+	}
+
+	if (unlikely(!(hot->branches >> 63) || !skim->return_count))
+		return false;
+	take_branch(hot);
+	count_node(hot, node);
+	const struct return_site *site = pop_return(skim);
+	hot->number = likely(site->node) ? site->node : node_at(hot, site->ip);
+	return add_transfer(hot, TRANSFER_RETURN, 0);
+}
+
+INLINE bool take_call(struct hot *hot, struct node *node)
+{
+	if (!is_clear_of_events(hot))
+		return false;
+	count_node(hot, node);
+	hot->number = node->next[1];
+	return add_call(hot, node->next[0]);
+}
+
+INLINE bool take_indirect_call(struct hot *hot, struct node *node)
+{
+	if (!secure_tip(hot, node))
+		return false;
+	uint32_t back = node->next[0];
+	count_node(hot, node);
+	take_tip(hot);
+	return add_call(hot, back);
+}
+
+INLINE bool take_indirect_jump(struct hot *hot, struct node *node)
+{
+	if (!secure_tip(hot, node))
+		return false;
+	const struct block *from = hot->skim->quick.graph->code.at[hot->number].last;
+	count_node(hot, node);
+	take_tip(hot);
+	return !is_transfer(TRANSFER_INDIRECT_JUMP, &from->site, site_of(hot, hot->number)) ||
+	       add_transfer(hot, TRANSFER_INDIRECT_JUMP, 0);
+}
+
+INLINE bool take_way(struct hot *hot, struct node *node, bool way)
+{
+	count_node(hot, node);
+	hot->number = node->next[way];
+	return !(node->transfer_ways >> way & 1) || add_transfer(hot, TRANSFER_JUMP, 0);
+}
+
+static __attribute__((noinline)) void read_node(struct skim *skim, uint32_t number)
+{
+	struct graph *graph = skim->quick.graph;
+	skim->log->code.tsc = skim->quick.tsc;
+	graph_read_node(&skim->skimmer->graphs, graph, &skim->log->code, number);
+	look_up(skim, graph->sites.at[number].ip);
+}
+
+INLINE bool take_other(struct hot *hot, struct node *node)
+{
+	switch (node->kind) {
+	case NODE_INDIRECT_CALL:
+		return take_indirect_call(hot, node);
+	case NODE_INDIRECT_JUMP:
+		return take_indirect_jump(hot, node);
+	case NODE_JUMP:
+		return --hot->skim->quick.jumps_left && is_clear_of_events(hot) &&
+		       take_way(hot, node, true);
+	case NODE_CROSSING_BRANCH:
+		return secure_branches(hot, node) && take_way(hot, node, take_branch(hot));
+	case NODE_UNREAD:
+		read_node(hot->skim, hot->number);
+		hot->nodes = hot->skim->quick.graph->nodes.at;
+		return true;
+	default:
+		return false;
+	}
+}
+
+INLINE void take_nodes(struct hot *hot)
+{
+	for (;;) {
+		struct node *node = &hot->nodes[hot->number];
+		if (likely(node->kind == NODE_BRANCH)) {
+			if (!secure_branches(hot, node))
+				return;
+			count_node(hot, node);
+			hot->number = node->next[take_branch(hot)];
+		} else if (!(node->kind == NODE_RETURN ? take_return(hot, node)
+			     : node->kind == NODE_CALL ? take_call(hot, node)
+						       : take_other(hot, node))) {
+			return;
+		}
+	}
+}
+
+static void begin(struct skim *skim)
+{
+	struct flow_log *log = skim->log;
+	struct graph *graph = graphs_get(&skim->skimmer->graphs, &log->code, skim->mode);
+	if (graph->serial != skim->quick.serial)
+		for (size_t i = 0; i < RETURNS_KEPT; i++)
+			skim->returns[i].node = 0;
+
+	array_reserve(&log->flow->transfers, BATCH);
+	uint64_t limit = skim->clock.has_tsc ? flow_log_plain_time_limit(log) : 0;
+	skim->quick = (struct quick){
+		.graph = graph,
+		.serial = graph->serial,
+		.batch_end = log->flow->transfers.at + log->flow->transfers.count + BATCH,
+		.jumps_left = BATCH,
+		.tsc = log->tsc,
+		.tsc_offset = log->tsc - skim->clock.tsc,
+		.time_left = limit > log->tsc ? limit - log->tsc : 1,
+	};
+}
+
+static void end(struct skim *skim)
+{
+	const struct quick *quick = &skim->quick;
+	if (!quick->changed_at)
+		return;
+	flow_log_plain_time(skim->log, quick->earlier_tsc, quick->changed_at, quick->tsc);
+	skim->reported_tsc = quick->tsc - quick->tsc_offset;
+}
+
+void skim_quickly(struct skim *skim)
+{
+	struct flow_log *log = skim->log;
+	begin(skim);
+	uint32_t number = look_up(skim, skim->ip);
+	struct hot hot = {
+		.skim = skim,
+		.at = skim->at,
+		.branches = skim->branches,
+		.count = log->count,
+		.nodes = skim->quick.graph->nodes.at,
+		.number = number,
+		.sign = log->wants & FLOW_COVERAGE ? log->coverage_sign : 0,
+		.out = skim->quick.batch_end - BATCH,
+	};
+	take_nodes(&hot);
+
+	bool used_packets = hot.at != skim->at || hot.branches != skim->branches;
+	skim->without_packets =
+		used_packets ? 0 : skim->without_packets + (hot.count > log->count ? BATCH : 0);
+	skim->at = hot.at;
+	skim->branches = hot.branches;
+	skim->ip = site_of(&hot, hot.number)->ip;
+	if (log->wants & FLOW_TRANSFERS)
+		log->flow->transfers.count = hot.out - log->flow->transfers.at;
+	log->in_gap &= hot.count == log->count;
+	log->count = hot.count;
+	end(skim);
+}
