@@ -97,6 +97,7 @@ libcore_a_SOURCES = \
 	storage/thread_table.c storage/thread_table.h \
 	storage/thread_writer.c storage/thread_writer.h \
 	storage/tsc_ranges_table.c \
+	storage/virtual_tables.c storage/virtual_tables.h \
 	analysis/position.c analysis/position.h
 
 libui_a_SOURCES =

@@ -1,7 +1,7 @@
 #include "storage/query.h"
 
 #include "storage/index_private.h"
-#include "storage/thread_table.h"
+#include "storage/virtual_tables.h"
 
 struct query {
 	struct db_rows rows;
@@ -19,8 +19,7 @@ static struct error *allow_queries(struct index *index)
 {
 	if (index->allows_queries)
 		return NULL;
-	TRY(thread_table_register(&index->db, index, &instructions_table));
-	TRY(thread_table_register(&index->db, index, &tsc_ranges_table));
+	TRY(virtual_tables_register(&index->db, index));
 	sqlite3_set_authorizer(index->db.handle, authorize, NULL);
 	index->allows_queries = true;
 	return NULL;
