@@ -11,7 +11,7 @@ static void read_segments(struct binary *binary)
 {
 	GElf_Phdr header;
 	for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
+		if (header.p_type == PT_LOAD && header.p_filesz <= UINT64_MAX - header.p_vaddr)
 			array_add(
 				&binary->segments,
 				{ extent_sized(header.p_offset, header.p_filesz), header.p_vaddr });

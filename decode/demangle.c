@@ -1,7 +1,7 @@
 #include "decode/demangle.h"
 
-#include <ctype.h>
 #include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
 #include <setjmp.h>
 
 #include "base/cleanup.h"
@@ -12,22 +12,20 @@ enum { MAX_CXX_SYMBOL = 2048, MAX_NAME = 1 << 16, MAX_NODES = 1 << 18 };
 
 #define DIGITS "0123456789"
 #define BASE_36 DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define BASE_62 BASE_36 "abcdefghijklmnopqrstuvwxyz"
 
 static bool starts_with(const char *string, const char *prefix)
 {
 	return !strncmp(string, prefix, strlen(prefix));
 }
 
-/* How often `before`, at least `least` of `digits`, and `after` follow each other. */
+/* How often `before`, any number of `digits`, and `after` follow each other. */
 static size_t count_numbers(const char *symbol, const char *before, const char *digits,
-			    size_t least, const char *after)
+			    const char *after)
 {
 	size_t count = 0;
 	for (const char *at = symbol; (at = strstr(at, before));) {
 		at += strlen(before);
-		size_t length = strspn(at, digits);
-		count += length >= least && starts_with(at + length, after);
+		count += starts_with(at + strspn(at, digits), after);
 	}
 	return count;
 }
@@ -86,18 +84,11 @@ static bool has_small_tree(const char *symbol, int options)
  * arguments of a conversion twice at each level, and the printer searches whole trees for packs. */
 static bool is_tame_cxx(const char *symbol, int options)
 {
-	if (strstr(symbol, "cv") && count_numbers(symbol, "T", DIGITS, 0, "_I") > 8)
+	if (strstr(symbol, "cv") && count_numbers(symbol, "T", DIGITS, "_I") > 8)
 		return false;
 	bool expands_packs = strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ");
-	return !expands_packs || count_numbers(symbol, "S", BASE_36, 0, "_") <= 16 ||
+	return !expands_packs || count_numbers(symbol, "S", BASE_36, "_") <= 16 ||
 	       has_small_tree(symbol, options);
-}
-
-/* A binder states how many lifetimes it has, and they are counted out even where none is shown. */
-static bool is_tame_rust(const char *symbol)
-{
-	return symbol[1] != 'R' || (!count_numbers(symbol, "FG", BASE_62, 3, "_") &&
-				    !count_numbers(symbol, "DG", BASE_62, 3, "_"));
 }
 
 struct sink {
@@ -133,16 +124,52 @@ static bool demangle_cxx(const char *symbol, enum name_form form, struct text *o
 	return is_tame_cxx(front, options) && run(cplus_demangle_v3_callback, front, options, out);
 }
 
+/* A binder states how many lifetimes it has, and they are counted out even where none is shown.
+ * What looks like a large one may only be part of a hash or a word. It is, if the symbol still
+ * parses with another letter in its place. */
+static bool demangle_rust(const char *symbol, struct text *out)
+{
+	if (strlen(symbol) > MAX_NAME)
+		return false;
+	CLEANUP(free) char *trial = xstrdup(symbol);
+	for (char *at = trial; symbol[1] == 'R' && (at = strchr(at + 1, 'G'));)
+		if ((at[-1] == 'F' || at[-1] == 'D') && ISALNUM(at[1]) && ISALNUM(at[2]) &&
+		    ISALNUM(at[3]))
+			*at = 'Z';
+	return run(rust_demangle_callback, trial, 0, out) &&
+	       (!strcmp(trial, symbol) || run(rust_demangle_callback, symbol, 0, out));
+}
+
+static bool is_word(char c)
+{
+	return ISALNUM(c) || c == '_' || c & 0x80;
+}
+
+/* The length of the operator at `at`, if its sign could pass for a bracket; otherwise 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+	static const char word[] = "operator";
+	static const char *const signs[] = { "()", "<=>", "<<", "<", ">>", ">" };
+	if (*at != *word || !starts_with(at, word) || (at > name && is_word(at[-1])))
+		return 0;
+	for (size_t i = 0; i < ARRAY_LEN(signs); i++)
+		if (starts_with(at + strlen(word), signs[i]))
+			return strlen(word) + strlen(signs[i]);
+	return 0;
+}
+
 /* Just past the bracket that closes the one at `open`, or NULL. */
 static const char *skip_brackets(const char *open)
 {
 	size_t angles = 0, others = 0;
-	for (const char *at = open; *at; at++) {
+	for (const char *at = open; *at; at += operator_length(open, at) ?: 1) {
+		/* As in (1)<(2), but not operator()<int>. */
+		bool compares = at - open > 2 && at[-1] == ')' && at[-2] != '(';
 		if (*at == '(' || *at == '[')
 			others++;
 		else if ((*at == ')' || *at == ']') && others)
 			others--;
-		else if (!others && *at == '<' && (at == open || at[-1] != ')')) /* as in (1)<(2) */
+		else if (!others && *at == '<' && !compares)
 			angles++;
 		else if (!others && *at == '>' && at[-1] != '-' && angles)
 			angles--;
@@ -150,21 +177,6 @@ static const char *skip_brackets(const char *open)
 			return at + 1;
 	}
 	return NULL;
-}
-
-static bool is_word(char c)
-{
-	return isalnum((unsigned char)c) || c == '_' || c & 0x80;
-}
-
-/* The length of "operator<<" and its like at `at`, or 0. */
-static size_t operator_length(const char *name, const char *at)
-{
-	static const char word[] = "operator";
-	if (!starts_with(at, word) || (at > name && is_word(at[-1])))
-		return 0;
-	const char *sign = at + strlen(word);
-	return strlen(word) + (starts_with(sign, "()") ? 2 : strspn(sign, "<=>-"));
 }
 
 /* Just past the arguments, parameters or tag that start at `at`, or NULL if none does. */
@@ -242,10 +254,16 @@ bool is_mangled(const char *symbol)
 
 void demangle(struct text *text, const char *symbol, enum name_form form)
 {
+	/* GCC names a file's constructor after its first function. */
+	static const char constructor[] = "_GLOBAL__sub_I_";
+	if (starts_with(symbol, constructor)) {
+		text_add(text, constructor);
+		symbol += strlen(constructor);
+	}
+
 	DEINIT(text_deinit) struct text name = { 0 };
 	/* Rust's older symbols are valid C++ too, so Rust goes first. */
-	bool is_rust = is_mangled(symbol) && is_tame_rust(symbol) &&
-		       run(rust_demangle_callback, symbol, 0, &name);
+	bool is_rust = is_mangled(symbol) && demangle_rust(symbol, &name);
 	bool is_cxx = is_mangled(symbol) && !is_rust && demangle_cxx(symbol, form, &name);
 
 	if (form == NAME_FULL) {

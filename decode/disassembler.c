@@ -3,6 +3,7 @@
 #include <capstone/capstone.h>
 #include <inttypes.h>
 
+#include "decode/function.h"
 #include "decode/location.h"
 
 struct engine {
@@ -57,12 +58,16 @@ static const cs_insn *ask_capstone(struct disassembler *disassembler,
 
 static void add_target(struct text *text, const struct instruction *insn)
 {
-	struct location from = locate(insn->image, insn->offset);
-	struct location to = locate(insn->image, insn->offset + (insn->target - insn->ip));
-	if (to.function && (to.function != from.function || insn->class == INSN_CALL))
-		location_format(text, &to);
-	else
+	uint64_t offset = insn->offset + (insn->target - insn->ip);
+	const struct function *to = function_at(insn->image, offset);
+	bool leaves = to != function_at(insn->image, insn->offset) || insn->class == INSN_CALL;
+	/* The last of a list of symbols has no end, and would claim targets in other images. */
+	if (leaves && to->is_named && to->end != UINT64_MAX) {
+		struct location location = locate(insn->image, offset);
+		location_format(text, &location);
+	} else {
 		text_printf(text, "%" PRIx64, insn->target);
+	}
 }
 
 /* "qword ptr [rax + rbx*8]" becomes "qword [rax+rbx*8]": terminals are narrow. */

@@ -12,16 +12,25 @@ struct dwarf_cursor {
 	bool is_bad;
 };
 
+static inline struct bytes take_bytes(struct dwarf_cursor *cursor, uint64_t size)
+{
+	struct bytes taken = bytes_slice(cursor->left, 0, size);
+	cursor->is_bad |= !bytes_skip(&cursor->left, size);
+	return taken;
+}
+
 static inline uint64_t extend_sign(uint64_t value, unsigned bits)
 {
-	return bits < 64 && value >> (bits - 1) & 1 ? value | UINT64_MAX << bits : value;
+	return bits && bits < 64 && value >> (bits - 1) & 1 ? value | UINT64_MAX << bits : value;
 }
 
 /* `size` is 1 to 8. */
 static inline uint64_t take_fixed(struct dwarf_cursor *cursor, unsigned size, bool is_signed)
 {
+	struct bytes bytes = take_bytes(cursor, size);
 	uint64_t value = 0;
-	cursor->is_bad |= !bytes_take(&cursor->left, &value, size);
+	for (size_t i = 0; i < bytes.size; i++)
+		value |= (uint64_t)bytes.at[i] << 8 * i;
 	return is_signed ? extend_sign(value, 8 * size) : value;
 }
 
@@ -41,13 +50,6 @@ static inline uint64_t take_leb128(struct dwarf_cursor *cursor, bool is_signed)
 	}
 	cursor->is_bad = true;
 	return 0;
-}
-
-static inline struct bytes take_bytes(struct dwarf_cursor *cursor, uint64_t size)
-{
-	struct bytes taken = bytes_slice(cursor->left, 0, size);
-	cursor->is_bad |= !bytes_skip(&cursor->left, size);
-	return taken;
 }
 
 #endif

@@ -103,6 +103,13 @@ static bool has_sound_link(Dwarf *dwarf)
 	       !memcmp(found, wanted, size);
 }
 
+/* libdw hands out strings without checking that they end. */
+static bool ends_its_strings(const struct dwarf_file *file, const char *topic)
+{
+	struct bytes strings = unpacked_section(file, topic);
+	return !strings.size || !strings.at[strings.size - 1];
+}
+
 static bool open_dwarf(struct dwarf_file *file)
 {
 	bool has_entries = false, needs_unpacking = false;
@@ -116,9 +123,11 @@ static bool open_dwarf(struct dwarf_file *file)
 		prepare_for_unpacking(file);
 
 	file->dwarf = dwarf_begin_elf(file->binary.elf, DWARF_C_READ, NULL);
+	file->entries = unpacked_section(file, "info");
 	file->lines = unpacked_section(file, "line");
 	file->line_strings = unpacked_section(file, "line_str");
-	return file->dwarf && has_sound_link(file->dwarf);
+	return file->dwarf && ends_its_strings(file, "str") && ends_its_strings(file, "line_str") &&
+	       has_sound_link(file->dwarf);
 }
 
 bool dwarf_file_init(struct dwarf_file *file, struct bytes bytes)
@@ -140,11 +149,11 @@ void dwarf_file_deinit(struct dwarf_file *file)
 	*file = (struct dwarf_file){ 0 };
 }
 
-Dwarf_Die dwarf_file_entries(Dwarf_Die *unit)
+Dwarf_Die dwarf_file_root(const struct dwarf_file *file, Dwarf_Die *unit)
 {
-	const char *name =
-		entry_string(unit, DW_AT_dwo_name) ?: entry_string(unit, DW_AT_GNU_dwo_name);
-	const char *folder = entry_string(unit, DW_AT_comp_dir);
+	const char *name = entry_string(file, unit, DW_AT_dwo_name)
+				   ?: entry_string(file, unit, DW_AT_GNU_dwo_name);
+	const char *folder = entry_string(file, unit, DW_AT_comp_dir);
 	if (!name || !folder)
 		return *unit;
 
@@ -157,10 +166,13 @@ Dwarf_Die dwarf_file_entries(Dwarf_Die *unit)
 	return split.addr ? split : *unit;
 }
 
-const char *entry_string(Dwarf_Die *entry, unsigned attribute)
+const char *entry_string(const struct dwarf_file *file, Dwarf_Die *entry, unsigned attribute)
 {
 	Dwarf_Attribute value;
-	return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &value));
+	const char *string = dwarf_formstring(dwarf_attr_integrate(entry, attribute, &value));
+	struct bytes in_entry = bytes_slice(
+		file->entries, (uintptr_t)string - (uintptr_t)file->entries.at, UINT64_MAX);
+	return in_entry.size ? bytes_take_string(&in_entry) : string;
 }
 
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)

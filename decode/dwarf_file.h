@@ -9,7 +9,7 @@
 /* Use one from one thread at a time. A zeroed one has no DWARF. */
 struct dwarf_file {
 	Dwarf *dwarf;
-	struct bytes lines, line_strings; /* .debug_line and .debug_line_str, unpacked */
+	struct bytes entries, lines, line_strings; /* .debug_info, _line and _line_str, unpacked */
 
 	struct binary binary;
 	ARRAY(void *) owned;
@@ -20,10 +20,10 @@ bool dwarf_file_init(struct dwarf_file *file, struct bytes bytes);
 void dwarf_file_deinit(struct dwarf_file *file);
 
 /* The root of a unit's entries: `unit` itself, or the one in its .dwo file. */
-Dwarf_Die dwarf_file_entries(Dwarf_Die *unit);
+Dwarf_Die dwarf_file_root(const struct dwarf_file *file, Dwarf_Die *unit);
 
 /* An attribute of `entry` or of what it is an instance of; NULL or 0 if there is none. */
-const char *entry_string(Dwarf_Die *entry, unsigned attribute);
+const char *entry_string(const struct dwarf_file *file, Dwarf_Die *entry, unsigned attribute);
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute);
 
 #endif

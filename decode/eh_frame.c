@@ -192,12 +192,23 @@ static void build_search_table(struct eh_frame *frames)
 	frames->row_count = frames->own_rows.count;
 }
 
+static uint64_t row_address(const struct eh_frame *frames, size_t i)
+{
+	return frames->base + frames->rows[i].code;
+}
+
 struct eh_frame *eh_frame_create(const struct binary *binary)
 {
 	struct eh_frame *frames = xcalloc(1, sizeof(*frames));
 	frames->binary = binary;
 	if (!use_search_table(frames))
 		build_search_table(frames);
+	/* Damaged rows can lie below address 0, and so wrap out of order. */
+	while (frames->row_count &&
+	       row_address(frames, 0) > row_address(frames, frames->row_count - 1)) {
+		frames->rows++;
+		frames->row_count--;
+	}
 	return frames;
 }
 
@@ -214,16 +225,13 @@ void eh_frame_destroy(struct eh_frame *frames)
 static bool find_fde(const struct eh_frame *frames, uint64_t address, struct extent *room,
 		     struct fde *fde)
 {
-	const struct search_row *rows = frames->rows;
-	size_t after =
-		BISECT(i, frames->row_count, rows[i].code > (int64_t)(address - frames->base));
-	*room = EXTENT_ALL;
-	if (after < frames->row_count)
-		extent_narrow(room, address, extent_sized(frames->base + rows[after].code, 0));
-	if (!after)
-		return false;
-	extent_narrow(room, address, extent_sized(frames->base + rows[after - 1].code, 0));
-	return read_fde(frames, frames->base + rows[after - 1].entry - frames->address, fde);
+
+	size_t after = BISECT(i, frames->row_count, row_address(frames, i) > address);
+	room->start = after ? row_address(frames, after - 1) : 0;
+	room->end = after < frames->row_count ? row_address(frames, after) : UINT64_MAX;
+	return after &&
+	       read_fde(frames, frames->base + frames->rows[after - 1].entry - frames->address,
+			fde);
 }
 
 bool eh_frame_find(const struct eh_frame *frames, uint64_t address, struct extent *out)

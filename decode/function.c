@@ -46,8 +46,9 @@ static bool narrow_to_unwind_entry(const struct symbols *symbols, uint64_t offse
 static struct claim claim_of(const struct symbols *symbols, uint64_t offset)
 {
 	struct extent window = EXTENT_ALL;
+	bool is_loaded = false;
 	array_each(segment, &symbols->binary.segments)
-		extent_narrow(&window, offset, segment->offsets);
+		is_loaded |= extent_narrow(&window, offset, segment->offsets);
 	if (plt_find(symbols->plt, offset, &window))
 		return (struct claim){ BY_PLT, window };
 
@@ -55,12 +56,12 @@ static struct claim claim_of(const struct symbols *symbols, uint64_t offset)
 	if (symbol) {
 		/* In a stripped file, a label would otherwise lend its name to all that follows. */
 		struct extent code = symbol->code;
-		if (symbol->is_label)
+		if (symbol->is_label && is_loaded)
 			narrow_to_unwind_entry(symbols, code.start, &code);
 		if (extent_narrow(&window, offset, code))
 			return (struct claim){ BY_SYMBOL, window, symbol };
 	}
-	bool is_described = narrow_to_unwind_entry(symbols, offset, &window);
+	bool is_described = is_loaded && narrow_to_unwind_entry(symbols, offset, &window);
 	return (struct claim){ is_described ? BY_UNWIND_TABLE : BY_NOTHING, window };
 }
 

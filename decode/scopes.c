@@ -56,17 +56,17 @@ void scopes_read(const struct units *units, struct unit *unit)
 {
 	if (unit->has_scopes)
 		return;
-	Dwarf_Die root = dwarf_file_entries(&unit->entry);
+	Dwarf_Die root = dwarf_file_root(&units->file, &unit->entry);
 	walk_children(&(struct walk){ units, unit, root.addr }, &root, 0, 0);
 	spans_freeze(&unit->scope_spans);
 	unit->has_scopes = true;
 }
 
-static char *short_name(Dwarf_Die *entry)
+static char *short_name(const struct dwarf_file *file, Dwarf_Die *entry)
 {
-	const char *symbol = entry_string(entry, DW_AT_linkage_name)
-				     ?: entry_string(entry, DW_AT_MIPS_linkage_name);
-	const char *plain = entry_string(entry, DW_AT_name);
+	const char *symbol = entry_string(file, entry, DW_AT_linkage_name)
+				     ?: entry_string(file, entry, DW_AT_MIPS_linkage_name);
+	const char *plain = entry_string(file, entry, DW_AT_name);
 	DEINIT(text_deinit) struct text name = { 0 };
 	/* In C a linkage name is only an assembler's label. */
 	if (symbol && (is_mangled(symbol) || !plain))
@@ -88,7 +88,7 @@ static const struct inlined_call *call_of(struct units *units, struct unit *unit
 	uint32_t line = entry_number(entry, DW_AT_call_line);
 	struct inlined_call *call = units_own(units, xmalloc(sizeof(*call)));
 	*call = (struct inlined_call){
-		.function = units_own(units, short_name(entry)),
+		.function = units_own(units, short_name(&units->file, entry)),
 		.call_file =
 			line ? unit_file(units, unit, entry_number(entry, DW_AT_call_file)) : NULL,
 		.call_line = line,

@@ -126,9 +126,8 @@ static char *tidy_path(const char *path)
 }
 
 /* libdw has put the compilation's folder before some names, and not before others. */
-static char *spell_path(struct unit *unit, const char *name)
+static char *spell_path(const char *folder, const char *name)
 {
-	const char *folder = entry_string(&unit->entry, DW_AT_comp_dir) ?: "";
 	size_t length = strlen(folder);
 	if (*name == '/' || !length || (!strncmp(name, folder, length) && name[length] == '/'))
 		return xstrdup(name);
@@ -137,8 +136,9 @@ static char *spell_path(struct unit *unit, const char *name)
 
 static const struct source_file *intern_file(struct units *units, struct unit *unit, size_t number)
 {
+	const char *folder = entry_string(&units->file, &unit->entry, DW_AT_comp_dir) ?: "";
 	CLEANUP(free)
-	char *spelling = spell_path(unit, dwarf_filesrc(unit->listed_files, number, NULL, NULL));
+	char *spelling = spell_path(folder, dwarf_filesrc(unit->listed_files, number, NULL, NULL));
 	CLEANUP(free) char *path = tidy_path(spelling);
 	uint64_t key = XXH3_64bits(path, strlen(path));
 	struct named_file *named;
