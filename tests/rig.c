@@ -27,6 +27,26 @@ const char *rig_clipboard(void)
 	return clipboard;
 }
 
+static char command[512];
+
+static struct error *run(char *const *argv)
+{
+	size_t length = 0;
+	for (; *argv && length < sizeof(command); argv++)
+		length += snprintf(command + length, sizeof(command) - length, "[%s]", *argv);
+	return NULL;
+}
+
+const char *rig_command(void)
+{
+	return command;
+}
+
+static void take_no_mouse(bool is_taken)
+{
+	(void)is_taken;
+}
+
 static void do_nothing(void)
 {
 }
@@ -50,7 +70,15 @@ struct rig *rig_open(const char *script)
 	synth_script(rig->synth, "%s", script);
 	rig->index = synth_open(rig->synth);
 
-	const struct host host = { copy, do_nothing, do_nothing, show_nothing, never_cancel };
+	const struct host host = {
+		.copy = copy,
+		.redraw = do_nothing,
+		.suspend = do_nothing,
+		.show = show_nothing,
+		.wants_to_cancel = never_cancel,
+		.take_mouse = take_no_mouse,
+		.run = run,
+	};
 	uint32_t thread = position_default_thread(rig->index);
 	const struct ui_options options = { .at = place_of_insn(thread, 0) };
 	assert_ok(ui_create(rig->index, &host, &options, &rig->ui));
@@ -79,6 +107,21 @@ void rig_keys(struct rig *rig, const char *keys)
 		ui_press(rig->ui, key);
 		ui_draw(rig->ui);
 	}
+}
+
+void rig_mouse(struct rig *rig, struct mouse mouse)
+{
+	ui_press(rig->ui, mouse_key(mouse));
+	ui_draw(rig->ui);
+}
+
+void rig_click(struct rig *rig, const char *string)
+{
+	const struct cell *cell = rig_find(rig, string);
+	assert_non_null(cell);
+	int at = cell - rig->ui->canvas.cells, cols = rig->ui->canvas.cols;
+	rig_mouse(rig, (struct mouse){ MOUSE_PRESS, .x = at % cols, .y = at / cols });
+	rig_mouse(rig, (struct mouse){ MOUSE_RELEASE, .x = at % cols, .y = at / cols });
 }
 
 void rig_type(struct rig *rig, const char *line)

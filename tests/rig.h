@@ -31,6 +31,11 @@ void rig_resize(struct rig *rig, int cols, int rows);
 /* Press keys, spelt as in ui/actions.def, and draw after each. */
 void rig_keys(struct rig *rig, const char *keys);
 
+void rig_mouse(struct rig *rig, struct mouse mouse);
+
+/* Click where `string` first appears. */
+void rig_click(struct rig *rig, const char *string);
+
 /* Type a line, spaces and all, and press Enter. */
 void rig_type(struct rig *rig, const char *line);
 
@@ -40,6 +45,9 @@ const char *rig_selected_row(struct rig *rig);
 
 /* What the explorer last sent to the clipboard. */
 const char *rig_clipboard(void);
+
+/* The program that it last ran, as "[vi][+12][/src/main.c]". */
+const char *rig_command(void);
 
 /* The cell where `string` first appears, or NULL. */
 const struct cell *rig_find(struct rig *rig, const char *string);

@@ -55,15 +55,18 @@ TEST(no_two_actions_share_a_key_in_a_view)
 	for (enum action_id id = 0; id < ACTION_COUNT; id++)
 		for (enum view_id view = 0; view < VIEW_COUNT; view++)
 			array_each(key, &keymap.bound[id].keys)
-				if (actions[id].views & 1u << view)
+				if (action_applies(id, view))
 					assert_int_equal(keymap_find(&keymap, view, *key), id);
 }
 
-TEST(no_two_actions_share_a_command)
+TEST(no_two_actions_share_a_command_in_a_view)
 {
-	for (enum action_id a = 0; a < ACTION_COUNT; a++)
-		for (enum action_id b = 0; b < a; b++)
-			assert_string_not_equal(action_name(a).text, action_name(b).text);
+	for (enum view_id view = 0; view < VIEW_COUNT; view++)
+		for (enum action_id id = 0; id < ACTION_COUNT; id++)
+			for (enum action_id other = 0; other < id; other++)
+				if (action_applies(id, view) && action_applies(other, view))
+					assert_string_not_equal(action_name(id).text,
+								action_name(other).text);
 }
 
 TEST(keys_are_read_by_name)
@@ -176,7 +179,7 @@ int main(void)
 		cmocka_unit_test(wide_characters_are_never_halved),
 		cmocka_unit_test(ascii_swaps_glyphs_and_escapes_the_rest),
 		cmocka_unit_test(no_two_actions_share_a_key_in_a_view),
-		cmocka_unit_test(no_two_actions_share_a_command),
+		cmocka_unit_test(no_two_actions_share_a_command_in_a_view),
 		cmocka_unit_test(keys_are_read_by_name),
 		cmocka_unit_test(lines_are_edited_as_in_readline),
 		cmocka_unit_test(history_keeps_the_draft),

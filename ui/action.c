@@ -27,6 +27,25 @@ const char *action_section(enum action_id id)
 	return *entry;
 }
 
+bool action_applies(enum action_id id, enum view_id view)
+{
+	if (!(actions[id].views & 1u << view))
+		return false;
+	switch (id) {
+	case DO_filter:
+		return view_of(view)->filter;
+	case DO_next_pane:
+		return view_of(view)->next_pane;
+	case DO_search:
+	case DO_search_back:
+	case DO_next_match:
+	case DO_other_match:
+		return view_of(view)->search;
+	default:
+		return true;
+	}
+}
+
 struct formatted action_name(enum action_id id)
 {
 	struct formatted command;
@@ -59,7 +78,7 @@ enum action_id keymap_find(const struct keymap *keymap, enum view_id view, int k
 {
 	for (enum action_id id = 0; id < ACTION_COUNT; id++)
 		array_each(bound, &keymap->bound[id].keys)
-			if (*bound == key && actions[id].views & 1u << view)
+			if (*bound == key && action_applies(id, view))
 				return id;
 	return ACTION_COUNT;
 }

@@ -8,10 +8,9 @@
 #define IN(view) (1u << VIEW_##view)
 
 enum {
-	IN_TABS = IN(INSNS) | IN(EVENTS),
-	IN_TABLES = IN(EVENTS) | IN(THREADS),
-	IN_LISTS = IN_TABS | IN_TABLES,
 	IN_ALL = (1 << VIEW_COUNT) - 1,
+	IN_LISTS = IN_ALL & ~(IN(HELP) | IN(WARNINGS)),
+	IN_TABS = IN_LISTS & ~IN(THREADS),
 };
 
 #define SECTION(title)
@@ -46,6 +45,9 @@ extern const struct action actions[ACTION_COUNT];
 
 /* The title of the help's section that begins with this action, or NULL. */
 const char *action_section(enum action_id id);
+
+/* Whether the view is among the action's, and has the function that the action calls. */
+bool action_applies(enum action_id id, enum view_id view);
 
 /* The command alone. */
 struct formatted action_name(enum action_id id);

@@ -4,10 +4,13 @@
 
 enum { MOST_MESSAGE_LINES = 5, PROGRESS_COLS = 20 };
 
-static const enum action_id tab_actions[VIEW_COUNT] = {
-	[VIEW_INSNS] = DO_show_insns,
-	[VIEW_EVENTS] = DO_show_events,
-};
+static enum action_id tab_action(enum view_id view)
+{
+	enum action_id id = 0;
+	while (strcmp(action_name(id).text, ui_tab_name(view)))
+		id++;
+	return id;
+}
 
 static void draw_tabs(const struct ui *ui, struct pen *pen)
 {
@@ -17,7 +20,7 @@ static void draw_tabs(const struct ui *ui, struct pen *pen)
 		bool is_open = view == ui->view;
 		pen_printf(pen, is_open ? ROLE_TAB_ACTIVE : ROLE_TAB,
 			   is_open ? "[%s %s]" : " %s %s ",
-			   keymap_label(&ui->keymap, tab_actions[view]).text, ui_tab_name(view));
+			   keymap_label(&ui->keymap, tab_action(view)).text, ui_tab_name(view));
 	}
 	pen->x++;
 }
@@ -83,7 +86,7 @@ static void put_hint(struct pen *pen, const char *keys, const char *hint)
 
 static const char *hint_of(const struct ui *ui, enum action_id id)
 {
-	bool applies = id < ACTION_COUNT && actions[id].views & 1u << ui->view;
+	bool applies = id < ACTION_COUNT && action_applies(id, ui->view);
 	return applies && actions[id].hint ? actions[id].hint : "";
 }
 
@@ -120,11 +123,10 @@ static void draw_hints(const struct ui *ui, struct pen pen)
 /* Scrolled so that the one on the line is in sight. */
 static void draw_completions(struct editor *editor, struct pen pen)
 {
-	const char *line = text_string(&editor->line);
 	int end = 0;
 	array_each(word, &editor->vocabulary.list) {
 		end += editor_offers(editor, *word) ? pen_measure(&pen, *word) + 2 : 0;
-		if (!strcmp(*word, line))
+		if (*word == editor->chosen)
 			break;
 	}
 	pen.x -= MAX(end - pen_room(&pen), 0);
@@ -133,7 +135,7 @@ static void draw_completions(struct editor *editor, struct pen pen)
 		int begin = pen.x;
 		if (editor_offers(editor, *word))
 			pen_printf(&pen, ROLE_TEXT, " %s ", *word);
-		if (!strcmp(*word, line))
+		if (*word == editor->chosen)
 			pen_emphasise(&pen, begin, pen.x, EMPHASIS_SELECTED);
 	}
 }

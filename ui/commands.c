@@ -34,6 +34,11 @@ DEFINE_ACTION(left)
 	return NULL;
 }
 
+DEFINE_ACTION(next_pane)
+{
+	return ui_view(ui)->next_pane(ui);
+}
+
 DEFINE_ACTION(maximise)
 {
 	ui->is_maximised = !ui->is_maximised;
@@ -109,11 +114,6 @@ static bool takes_argument(enum action_id id)
 	return strchr(actions[id].usage, ' ');
 }
 
-static bool applies(const struct ui *ui, enum action_id id)
-{
-	return actions[id].views & 1u << ui->view;
-}
-
 static int compare_words(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
@@ -125,26 +125,31 @@ static void ask_for_command(struct ui *ui)
 	for (enum action_id id = 0; id < ACTION_COUNT; id++) {
 		CLEANUP(free)
 		char *word = xasprintf("%s%s", action_name(id).text, takes_argument(id) ? " " : "");
-		if (applies(ui, id) && id != DO_command)
+		if (action_applies(id, ui->view) && id != DO_command)
 			words_add(commands, word);
 	}
 	array_sort(&commands->list, compare_words);
 }
 
 /* By its name, or by a beginning that no other shares. ACTION_COUNT if there is no such thing. */
-static enum action_id find_command(const char *name, size_t length)
+static enum action_id find_command(enum view_id view, const char *name, size_t length)
 {
-	enum action_id begun = ACTION_COUNT;
+	enum action_id begun = ACTION_COUNT, elsewhere = ACTION_COUNT;
 	size_t count = 0;
 	for (enum action_id id = 0; id < ACTION_COUNT; id++) {
 		if (strncasecmp(actions[id].usage, name, length))
 			continue;
-		if (strlen(action_name(id).text) == length)
+		bool is_whole = strlen(action_name(id).text) == length;
+		if (!action_applies(id, view)) {
+			elsewhere = is_whole ? id : elsewhere;
+			continue;
+		}
+		if (is_whole)
 			return id;
 		begun = id;
 		count++;
 	}
-	return count == 1 ? begun : ACTION_COUNT;
+	return count == 1 && elsewhere == ACTION_COUNT ? begun : elsewhere;
 }
 
 static bool looks_like_position(const char *line)
@@ -167,12 +172,12 @@ DEFINE_ACTION(command)
 
 	int length = strcspn(line, " ");
 	const char *rest = line + length + strspn(line + length, " ");
-	enum action_id id = find_command(line, length);
+	enum action_id id = find_command(ui->view, line, length);
 	if (id == ACTION_COUNT)
 		return error_hint(
 			error_new(ERROR_USAGE, "there is no command '%.*s'", length, line),
 			"Tab completes, and %s lists them all", UI_KEY(ui, show_help));
-	if (!applies(ui, id))
+	if (!action_applies(id, ui->view))
 		return error_new(ERROR_USAGE, ":%s does not apply to this view",
 				 action_name(id).text);
 	if (*rest && !takes_argument(id))

@@ -1,5 +1,6 @@
 #include "ui/editor.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "ui/key.h"
@@ -26,7 +27,7 @@ void editor_deinit(struct editor *editor)
 	*editor = (struct editor){ 0 };
 }
 
-static void set_line(struct editor *editor, const char *line)
+void editor_set_line(struct editor *editor, const char *line)
 {
 	editor->line.length = 0;
 	text_add(&editor->line, line);
@@ -88,20 +89,42 @@ static void recall(struct editor *editor, enum direction direction)
 	if (!editor->recalled)
 		keep_draft(editor);
 	editor->recalled -= direction;
-	set_line(editor, editor->recalled ? editor->history->list.at[count - editor->recalled]
-					  : editor->draft);
+	editor_set_line(editor, editor->recalled
+					? editor->history->list.at[count - editor->recalled]
+					: editor->draft);
 }
 
 bool editor_offers(const struct editor *editor, const char *word)
 {
-	return editor->tabs && !strncasecmp(word, editor->draft, strlen(editor->draft));
+	return editor->tabs &&
+	       !strncasecmp(word, editor->draft + editor->stem, editor->stem_end - editor->stem);
+}
+
+static void find_stem(struct editor *editor)
+{
+	keep_draft(editor);
+	editor->stem_end = editor->completes_words ? editor->cursor : editor->line.length;
+	size_t at = editor->completes_words ? editor->cursor : 0;
+	while (at &&
+	       (isalnum((unsigned char)editor->draft[at - 1]) || editor->draft[at - 1] == '_'))
+		at--;
+	editor->stem = at;
+}
+
+static void replace_stem(struct editor *editor, const char *word)
+{
+	editor->chosen = word;
+	editor->line.length = 0;
+	text_printf(&editor->line, "%.*s%s", (int)editor->stem, editor->draft, word);
+	editor->cursor = editor->line.length;
+	text_add(&editor->line, editor->draft + editor->stem_end);
 }
 
 /* Each Tab gives the next word that begins with what was typed. */
 static void complete(struct editor *editor)
 {
 	if (!editor->tabs++)
-		keep_draft(editor);
+		find_stem(editor);
 	editor->recalled = 0;
 
 	ARRAY(const char *) offered = { 0 };
@@ -109,7 +132,7 @@ static void complete(struct editor *editor)
 		if (editor_offers(editor, *word))
 			array_add(&offered, *word);
 	if (offered.count)
-		set_line(editor, offered.at[(editor->tabs - 1) % offered.count]);
+		replace_stem(editor, offered.at[(editor->tabs - 1) % offered.count]);
 	array_deinit(&offered);
 }
 

@@ -73,6 +73,8 @@ static struct error *run(struct index *index, const struct explore_options *opti
 		.copy = terminal_copy,
 		.redraw = terminal_forget,
 		.suspend = terminal_suspend,
+		.take_mouse = terminal_take_mouse,
+		.run = terminal_run,
 	};
 	const struct ui_options ui_options = {
 		.at = options->at,

@@ -23,6 +23,7 @@ struct error *pager_move(struct ui *ui, enum motion motion, enum direction direc
 		[MOTION_PAGE] = pager->height,
 		[MOTION_END] = pager->lines,
 		[MOTION_CENTRE] = 0,
+		[MOTION_CLICK] = 0,
 	};
 	scroll_to(pager, pager->top + direction * distances[motion]);
 	return NULL;

@@ -86,6 +86,7 @@ struct error *scroller_move(struct scroller *scroller, struct ui *ui, enum motio
 	/* A page keeps one line of the last in sight. */
 	int wanted = motion == MOTION_PAGE	  ? scroller->height - 1
 		     : motion == MOTION_HALF_PAGE ? scroller->height / 2
+		     : motion == MOTION_CLICK	  ? ui->clicked_lines
 						  : 1;
 	int travelled = 0;
 	for (bool moved = true; moved && abs(travelled) < MAX(wanted, 1);)
@@ -94,7 +95,7 @@ struct error *scroller_move(struct scroller *scroller, struct ui *ui, enum motio
 
 	if (scroller->line < 0)
 		keep_in_sight(scroller);
-	if (motion == MOTION_ROW)
+	if (motion == MOTION_ROW || motion == MOTION_CLICK)
 		scroller->line = CLAMP(scroller->line + travelled, 0, scroller->height - 1);
 	return NULL;
 }

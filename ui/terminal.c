@@ -3,12 +3,15 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <term.h>
 
+#include "ui/mouse.h"
 #include "ui/rescue.h"
 
 enum {
@@ -16,9 +19,14 @@ enum {
 	EMPHASES = (EMPHASIS_SELECTED | EMPHASIS_MATCH) + 1,
 };
 
+/* xterm's modes for buttons with drags, and for reports in the SGR form. */
+static const char mouse_on[] = "\033[?1002h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1002l";
+
 static struct {
 	SCREEN *screen;
 	sigset_t usual_mask;
+	bool has_mouse;
+	struct sigaction stop_curses;
 	struct ink {
 		attr_t attributes;
 		int pair;
@@ -93,6 +101,43 @@ static void mix_inks(const struct theme *theme, bool use_colour)
 	}
 }
 
+/* Safe in a signal handler. Terminals with no mouse may print what they do not know. */
+static void report_mouse(bool is_reported)
+{
+	const char *sequence = is_reported ? mouse_on : mouse_off;
+	if (key_mouse && write(STDOUT_FILENO, sequence, strlen(sequence)) < 0)
+		return;
+}
+
+void terminal_take_mouse(bool is_taken)
+{
+	terminal.has_mouse = is_taken;
+	report_mouse(is_taken);
+}
+
+static void on_stop(int number)
+{
+	report_mouse(false);
+	terminal.stop_curses.sa_handler(number);
+	report_mouse(terminal.has_mouse);
+}
+
+/* ncurses knows nothing of drags, so the reports are read here. */
+static void set_up_mouse(void)
+{
+	keyok(KEY_MOUSE, false);
+	terminal_take_mouse(true);
+	if (key_mouse)
+		rescue_add_sequence(mouse_off);
+
+	sigaction(SIGTSTP, NULL, &terminal.stop_curses);
+	struct sigaction action = terminal.stop_curses;
+	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+		return;
+	action.sa_handler = on_stop;
+	sigaction(SIGTSTP, &action, NULL);
+}
+
 static void set_up_input(void)
 {
 	raw();
@@ -139,6 +184,7 @@ struct error *terminal_open(const struct theme *theme, bool use_colour)
 	}
 	prepare_rescue();
 	set_up_input();
+	set_up_mouse();
 	mix_inks(theme, use_colour);
 	idlok(stdscr, true); /* scrolling sends a line, not a screen */
 	return NULL;
@@ -146,6 +192,8 @@ struct error *terminal_open(const struct theme *theme, bool use_colour)
 
 void terminal_close(void)
 {
+	report_mouse(false);
+	sigaction(SIGTSTP, &terminal.stop_curses, NULL);
 	endwin();
 	delscreen(TAKE(terminal.screen));
 	rescue_disarm();
@@ -167,29 +215,63 @@ static int translate(int code)
 	return code >= 0 && code <= 0xff ? code : K_NONE;
 }
 
-/* After an escape: drop the rest of a sequence that terminfo lacks, lest it be taken for keys. */
-static bool skip_unknown_sequence(void)
+/* The rest of a sequence, which a slow link may have split. */
+static int next_byte(void)
+{
+	int code = getch();
+	if (code != ERR)
+		return code;
+	poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, ESCAPE_DELAY_MS);
+	return getch();
+}
+
+/* `numbers` are the button with its modifiers, the column and the line. */
+static int translate_mouse(const int *numbers, int final)
+{
+	enum { BUTTON = 3, CTRL = 16, MOVED = 32, WHEEL = 64 };
+	int code = numbers[0];
+	struct mouse mouse = { MOUSE_PRESS, code & CTRL, numbers[1] - 1, numbers[2] - 1 };
+	if ((code & BUTTON) > (code & WHEEL ? 1 : 0) || code >= 2 * WHEEL)
+		return K_NONE;
+	if (code & WHEEL)
+		mouse.kind = code & BUTTON ? MOUSE_WHEEL_DOWN : MOUSE_WHEEL_UP;
+	else if (final == 'm')
+		mouse.kind = MOUSE_RELEASE;
+	else if (code & MOVED)
+		mouse.kind = MOUSE_DRAG;
+	return mouse_key(mouse);
+}
+
+/* After an escape: a report of the mouse, or else K_NONE for a sequence that terminfo lacks, lest
+ * it be taken for keys. */
+static int read_sequence(void)
 {
 	int code = getch();
 	if (code != '[') {
 		if (code != ERR)
 			ungetch(code);
-		return false;
+		return K_ESCAPE;
 	}
-	do
-		code = getch();
-	while (code >= ' ' && code < '@');
-	return true;
+	int numbers[3] = { 0 }, first = next_byte();
+	size_t i = 0;
+	for (code = first; code >= ' ' && code < '@'; code = next_byte()) {
+		i += code == ';';
+		if (code >= '0' && code <= '9' && i < ARRAY_LEN(numbers))
+			numbers[i] = MIN(numbers[i], 9999) * 10 + code - '0';
+	}
+	return first == '<' && i == 2 ? translate_mouse(numbers, code) : K_NONE;
 }
 
 int terminal_read(bool wait)
 {
 	for (;;) {
 		int code = getch();
-		if (code == K_ESCAPE && skip_unknown_sequence())
+		if (code != ERR) {
+			int key = code == K_ESCAPE ? read_sequence() : translate(code);
+			if (key != K_NONE)
+				return key;
 			continue;
-		if (code != ERR)
-			return translate(code);
+		}
 
 		struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 		struct timespec no_time = { 0 };
@@ -234,6 +316,62 @@ void terminal_forget(void)
 void terminal_suspend(void)
 {
 	kill(0, SIGTSTP);
+}
+
+/* Returns an errno. Its stderr is the terminal, since ours is held back. */
+static int spawn(char *const *argv, pid_t *child)
+{
+	posix_spawn_file_actions_t files;
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+
+	sigset_t all;
+	sigfillset(&all);
+	posix_spawnattr_t attributes;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &terminal.usual_mask);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+
+	int failure = posix_spawnp(child, *argv, &files, &attributes, argv, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	return failure;
+}
+
+/* Meanwhile ^C and ^\ are the program's, and ^Z stops both of us. */
+static int run_and_wait(char *const *argv)
+{
+	static const int numbers[] = { SIGINT, SIGQUIT, SIGTSTP };
+	struct sigaction saved[ARRAY_LEN(numbers)];
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		struct sigaction action = { .sa_handler =
+						    numbers[i] == SIGTSTP ? SIG_DFL : SIG_IGN };
+		sigaction(numbers[i], &action, &saved[i]);
+	}
+	sigset_t mask;
+	pthread_sigmask(SIG_SETMASK, &terminal.usual_mask, &mask);
+
+	pid_t child;
+	int failure = spawn(argv, &child);
+	while (!failure && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		;
+
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
+		sigaction(numbers[i], &saved[i], NULL);
+	return failure;
+}
+
+struct error *terminal_run(char *const *argv)
+{
+	report_mouse(false);
+	endwin();
+	int failure = run_and_wait(argv);
+	refresh();
+	report_mouse(terminal.has_mouse);
+	return failure ? error_new(ERROR_FAILED, "cannot run %s: %s", *argv, strerror(failure))
+		       : NULL;
 }
 
 static void add_base64(struct text *text, const uint8_t *bytes, size_t size)

@@ -32,6 +32,12 @@ void terminal_forget(void);
 /* Stop the job, as ^Z does in the shell. It takes effect in terminal_read. */
 void terminal_suspend(void);
 
+/* Whether terminal_read gives what the mouse does. At first it does. */
+void terminal_take_mouse(bool is_taken);
+
+/* Give the terminal, as it was found, to a program, and take it back when that ends. */
+MUST_CHECK struct error *terminal_run(char *const *argv);
+
 /* Offer `string` to the clipboard. There is no telling whether the terminal takes it. */
 void terminal_copy(const char *string);
 

@@ -17,6 +17,11 @@ static const struct {
 #undef VIEW
 };
 
+const struct view *view_of(enum view_id id)
+{
+	return views[id].view;
+}
+
 const struct view *ui_view(const struct ui *ui)
 {
 	return views[ui->view].view;
@@ -61,6 +66,7 @@ struct error *ui_create(struct index *index, const struct host *host,
 	ui->index = index;
 	ui->host = *host;
 	ui->canvas.ascii = options->ascii;
+	ui->has_mouse = true;
 	keymap_init(&ui->keymap);
 	for (enum view_id id = 0; id < VIEW_COUNT; id++)
 		ui->states[id] = xcalloc(1, views[id].view->state_size);
@@ -153,6 +159,11 @@ static struct error *answer(struct ui *ui, int key)
 
 static struct error *dispatch(struct ui *ui, int key)
 {
+	if (key_is_mouse(key))
+		return ui->question.kind == ASKING_NOTHING
+			       ? (ui_view(ui)->mouse ?: mouse_move_rows)(ui, mouse_of_key(key))
+			       : NULL;
+
 	/* These two have nothing to do with what is being typed. */
 	enum action_id id = keymap_find(&ui->keymap, ui->view, key);
 	bool is_urgent = key < ' ' && (id == DO_redraw || id == DO_suspend);

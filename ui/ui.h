@@ -16,6 +16,11 @@ struct host {
 	void (*show)(const struct canvas *canvas);
 	bool (*wants_to_cancel)(void *context);
 	void *context;
+
+	void (*take_mouse)(bool is_taken);
+
+	/* Lend the terminal to a program until it ends. */
+	struct error *(*run)(char *const *argv);
 };
 
 /* An action that is waiting for its argument. */
@@ -42,6 +47,8 @@ struct ui {
 	void *states[VIEW_COUNT];
 	bool is_maximised;
 	int shift; /* columns scrolled sideways */
+	bool has_mouse;
+	int clicked_lines; /* for MOTION_CLICK */
 
 	struct selection selection;
 
@@ -73,7 +80,7 @@ MUST_CHECK struct error *ui_create(struct index *index, const struct host *host,
 void ui_destroy(struct ui *ui);
 DEFINE_CLEANUP(struct ui *, ui_destroy)
 
-/* In these two a failure becomes a message on the screen. */
+/* In these two a failure becomes a message on the screen. `key` may be from mouse_key. */
 void ui_press(struct ui *ui, int key);
 void ui_draw(struct ui *ui);
 

@@ -10,6 +10,7 @@
 #include "storage/steps.h"
 #include "ui/canvas.h"
 #include "ui/editor.h"
+#include "ui/mouse.h"
 
 struct ui;
 
@@ -20,9 +21,16 @@ enum view_id {
 	VIEW_COUNT
 };
 
-enum motion { MOTION_ROW, MOTION_HALF_PAGE, MOTION_PAGE, MOTION_END, MOTION_CENTRE };
+enum motion {
+	MOTION_ROW,
+	MOTION_HALF_PAGE,
+	MOTION_PAGE,
+	MOTION_END,
+	MOTION_CENTRE,
+	MOTION_CLICK, /* to the row that is ui->clicked_lines from the selected one */
+};
 
-/* Functions after `move` may be NULL, if ui/actions.def keeps their keys out of the view. */
+/* Functions after `move` may be NULL. */
 struct view {
 	size_t state_size;	     /* of its state, which starts zeroed: see ui_state */
 	void (*deinit)(void *state); /* may be NULL */
@@ -52,7 +60,18 @@ struct view {
 	/* An empty `text` ends the filtering. `filter_words` offers completions for it. */
 	struct error *(*filter)(struct ui *ui, const char *text);
 	void (*filter_words)(struct ui *ui, struct words *words);
+
+	struct error *(*next_pane)(struct ui *ui);
+
+	/* Without this, or by calling mouse_move_rows, clicks and the wheel go to `move`. */
+	struct error *(*mouse)(struct ui *ui, struct mouse mouse);
+
+	/* Open the line under the cursor, with ui/edit.h. Without this, it is the line of the
+	 * selected instruction. */
+	struct error *(*edit)(struct ui *ui);
 };
+
+const struct view *view_of(enum view_id id);
 
 #define VIEW(constant, name, tab) extern const struct view view_##name;
 #include "ui/views.def"
