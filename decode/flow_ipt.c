@@ -122,7 +122,10 @@ static int take_instruction(struct walk *walk, bool packets_are_used_up)
 	int status = pt_insn_next(walk->decoder, insn, sizeof(*insn));
 	if (!walk->block)
 		arrive(walk, insn->ip);
-	if (packets_are_used_up && log->next_header.is_tracing && insn->ip == log->next_header.ip)
+	/* Only the next PSB can show that anything ran after the last packet. */
+	if (packets_are_used_up && !log->next_header.is_tracing)
+		return -pte_eos;
+	if (packets_are_used_up && insn->ip == log->next_header.ip)
 		return REACHED_NEXT;
 
 	/* The trace led here, so the instruction counts even if it cannot say what came next. */
