@@ -27,7 +27,7 @@ AC_DEFUN([PTSCOPE_LIBRARY],
 		       [AC_MSG_ERROR([lib$1 is missing; REMEDY])])])
 
 PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw liblzma libzstd libxxhash
-			  libseccomp jansson])
+			  libseccomp libtraceevent jansson])
 PTSCOPE_LIBRARY([ipt], [pt_insn_alloc_decoder])
 PTSCOPE_LIBRARY([iberty], [cplus_demangle])
 PTSCOPE_PACKAGES([UI], [ncursesw inih])

@@ -136,6 +136,10 @@ static const struct turn *turn_now(const struct flow_log *log, bool will_run)
 		return NULL;
 	if (log->tsc == NO_TSC || !clock_has_rate(&log->recording->clock))
 		return &schedule->overall;
+	/* Only at a PSB is the time then known, and only user code keeps its thread from there. */
+	if (log->recording->has_blind_switches && will_run &&
+	    (log->turn || log->recording->traces_kernel))
+		return schedule_throughout(schedule, log->tsc, log->next_psb_tsc ?: UINT64_MAX);
 
 	const struct turn *turn = schedule_at(schedule, log->tsc),
 			  *next = schedule_next(schedule, turn);

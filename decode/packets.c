@@ -53,3 +53,18 @@ size_t packets_encode(uint8_t *out, size_t room, const struct pt_packet *packets
 	}
 	return size;
 }
+
+bool address_filter_add(struct pt_conf_addr_filter *filter, uint64_t first, uint64_t last)
+{
+	uint64_t *bounds[][2] = { { &filter->addr0_a, &filter->addr0_b },
+				  { &filter->addr1_a, &filter->addr1_b },
+				  { &filter->addr2_a, &filter->addr2_b },
+				  { &filter->addr3_a, &filter->addr3_b } };
+	size_t i = __builtin_popcountll(filter->config.addr_cfg);
+	if (i == ARRAY_LEN(bounds))
+		return false;
+	filter->config.addr_cfg |= 1 << 4 * i;
+	*bounds[i][0] = first;
+	*bounds[i][1] = last;
+	return true;
+}

@@ -31,6 +31,9 @@ bool last_ip_update(uint64_t *last_ip, const struct pt_packet_ip *packet);
 /* Encode `count` packets into `out`, which must have room. Returns their size. */
 size_t packets_encode(uint8_t *out, size_t room, const struct pt_packet *packets, size_t count);
 
+/* Add a range that tracing was limited to; `last` is included. False if there is no room. */
+bool address_filter_add(struct pt_conf_addr_filter *filter, uint64_t first, uint64_t last);
+
 #define PACKET(name, ...) ((struct pt_packet){ .type = ppt_##name, .payload = { __VA_ARGS__ } })
 #define PACKET_IP(name, address) PACKET(name, .ip = { pt_ipc_full, address })
 #define PACKET_MODE(exec_mode) \

@@ -1,6 +1,8 @@
 #include "decode/perf_file.h"
 
-enum { PIPED_HEADER_SIZE = 16, MOST_EVENTS = 1 << 16 };
+#include "decode/own_format.h"
+
+enum { PIPED_HEADER_SIZE = 16, MOST_EVENTS = 1 << 16, MOST_ATTR_SIZE = 4096 };
 
 /* The fields of a sample id, which are eight bytes each and come in this order. */
 static const uint64_t id_fields[] = {
@@ -17,10 +19,14 @@ static void add_event(struct perf_file *file, struct bytes attr, struct bytes id
 {
 	if (file->events.count == MOST_EVENTS)
 		return;
+	struct written_event *written = array_add(
+		&file->written_events, { bytes_slice(attr, 0, MOST_ATTR_SIZE), { ids.at } });
 	BYTES_TAKE(&attr, array_add(&file->events, { 0 }));
 	/* Sections can overlap, but a sound file has no more ids than it has room for. */
-	for (uint64_t id; BYTES_TAKE(&ids, &id) && !map_get(&file->event_by_id, id);)
+	for (uint64_t id; BYTES_TAKE(&ids, &id) && !map_get(&file->event_by_id, id);) {
 		map_put(&file->event_by_id, id, file->events.count);
+		written->ids.size += sizeof(id);
+	}
 }
 
 static struct error *read_events(struct perf_file *file, const struct perf_file_header *header)
@@ -79,8 +85,12 @@ static struct error *name_foreign_file(struct bytes whole)
 		  "unpack it with unzstd" },
 		{ MAGIC("2ELIFREP"), "it comes from a big-endian machine",
 		  "only little-endian recordings can be read" },
+		{ MAGIC("\xff\xfe{"), "it is JSON in UTF-16", "save it as UTF-8" },
+		{ MAGIC("\x02\x82\x02\x82"), "it is raw Intel PT, without its code",
+		  "make a recording of it: ptscope pack FILE --elf PROGRAM -o NEW" },
 		{ MAGIC(""), "it is not a recording",
-		  "give a file made by 'ptscope record -- COMMAND' or by 'perf record'" },
+		  "give a file made by 'ptscope record -- COMMAND' or by 'perf record', or an LLDB "
+		  "trace.json" },
 	};
 #undef MAGIC
 	size_t i = 0;
@@ -119,6 +129,7 @@ struct error *perf_file_init(struct perf_file *file, struct bytes whole)
 void perf_file_deinit(struct perf_file *file)
 {
 	array_deinit(&file->events);
+	array_deinit(&file->written_events);
 	map_deinit(&file->event_by_id);
 }
 
@@ -156,7 +167,7 @@ enum perf_read perf_record_take(struct bytes *data, struct perf_record *out)
 	return whole ? PERF_READ_OK : PERF_READ_CUT;
 }
 
-void perf_file_learn(struct perf_file *file, const struct perf_record *record)
+bool perf_file_learn(struct perf_file *file, const struct perf_record *record)
 {
 	struct bytes body = record->body;
 	if (record->header.type == PERF_USER_ATTR) {
@@ -168,7 +179,24 @@ void perf_file_learn(struct perf_file *file, const struct perf_record *record)
 		uint64_t feature;
 		if (BYTES_TAKE(&body, &feature) && feature < PERF_FEATURE_COUNT)
 			file->features[feature] = body;
+	} else if (record->header.type == PERF_USER_TRACING_DATA) {
+		file->features[PERF_FEATURE_TRACING_DATA] = record->payload;
+	} else {
+		return false;
 	}
+	return true;
+}
+
+uint32_t perf_record_own_kind(const struct perf_record *record, struct bytes *body)
+{
+	struct own_header header;
+	*body = record->body;
+	if (record->header.type != PERF_USER_EVENT_TYPE || !BYTES_TAKE(body, &header) ||
+	    memcmp(header.signature, OWN_SIGNATURE, sizeof(header.signature)) ||
+	    header.size > body->size)
+		return 0;
+	body->size = header.size;
+	return header.kind;
 }
 
 static uint64_t word_from_end(struct bytes body, size_t words)
@@ -179,7 +207,13 @@ static uint64_t word_from_end(struct bytes body, size_t words)
 	return word;
 }
 
-/* perf keeps the id in the same place for all events. Its own records have id 0: the first. */
+/* perf's own records have id 0, which stands for the first event. */
+static const struct perf_event_attr *event_with_id(const struct perf_file *file, uint64_t id)
+{
+	return &file->events.at[(map_get(&file->event_by_id, id) ?: 1) - 1];
+}
+
+/* perf keeps the id in the same place for all events. */
 static const struct perf_event_attr *event_of(const struct perf_file *file, struct bytes body)
 {
 	uint64_t fields = file->events.at[0].sample_type, id = 0;
@@ -188,7 +222,17 @@ static const struct perf_event_attr *event_of(const struct perf_file *file, stru
 	else if (fields & PERF_SAMPLE_ID)
 		id = word_from_end(body, 1 + !!(fields & PERF_SAMPLE_CPU) +
 						 !!(fields & PERF_SAMPLE_STREAM_ID));
-	return &file->events.at[(map_get(&file->event_by_id, id) ?: 1) - 1];
+	return event_with_id(file, id);
+}
+
+static void set_id_field(struct perf_sample_id *id, uint64_t field, uint64_t word)
+{
+	if (field == PERF_SAMPLE_TID)
+		id->task = (struct perf_task_id){ (uint32_t)word, word >> 32 };
+	else if (field == PERF_SAMPLE_TIME)
+		id->time = word == UINT64_MAX ? 0 : word;
+	else if (field == PERF_SAMPLE_CPU)
+		id->cpu = (int32_t)word;
 }
 
 struct perf_sample_id perf_record_take_id(const struct perf_file *file, struct perf_record *record)
@@ -201,15 +245,67 @@ struct perf_sample_id perf_record_take_id(const struct perf_file *file, struct p
 	for (size_t i = ARRAY_LEN(id_fields); id.event->sample_id_all && i--;) {
 		if (!(id.event->sample_type & id_fields[i]) || record->body.size < sizeof(uint64_t))
 			continue;
-		uint64_t word = word_from_end(record->body, 1);
-		record->body.size -= sizeof(word);
-		if (id_fields[i] == PERF_SAMPLE_TID)
-			id.task = (struct perf_task_id){ (uint32_t)word, word >> 32 };
-		else if (id_fields[i] == PERF_SAMPLE_TIME)
-			id.time = word == UINT64_MAX ? 0 : word;
-		else if (id_fields[i] == PERF_SAMPLE_CPU)
-			id.cpu = (int32_t)word;
+		set_id_field(&id, id_fields[i], word_from_end(record->body, 1));
+		record->body.size -= sizeof(uint64_t);
 	}
+	return id;
+}
+
+static uint64_t take_word(struct bytes *body)
+{
+	uint64_t word;
+	BYTES_TAKE(body, &word);
+	return word;
+}
+
+static void skip_words(struct bytes *body, uint64_t count)
+{
+	bytes_skip(body, MIN(count, UINT16_MAX) * sizeof(uint64_t));
+}
+
+static const struct perf_event_attr *event_of_sample(const struct perf_file *file,
+						     struct bytes body)
+{
+	uint64_t fields = file->events.at[0].sample_type;
+	uint64_t before_id = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	if (!(fields & PERF_SAMPLE_IDENTIFIER))
+		skip_words(&body, __builtin_popcountll(fields & before_id));
+	return event_with_id(
+		file, fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID) ? take_word(&body) : 0);
+}
+
+static void skip_counters(struct bytes *body, uint64_t format)
+{
+	enum { FORMAT_LOST = 1 << 4 }; /* older headers lack it */
+	uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	uint64_t count = format & PERF_FORMAT_GROUP ? take_word(body) : 1;
+	skip_words(body, __builtin_popcountll(format & times));
+	skip_words(body, count * (1 + !!(format & PERF_FORMAT_ID) + !!(format & FORMAT_LOST)));
+}
+
+struct perf_sample_id perf_sample_take_id(const struct perf_file *file, struct perf_record *sample)
+{
+	static const uint64_t words[] = {
+		PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	  PERF_SAMPLE_TID,
+		PERF_SAMPLE_TIME,	PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
+		PERF_SAMPLE_STREAM_ID,	PERF_SAMPLE_CPU,  PERF_SAMPLE_PERIOD,
+	};
+	struct perf_sample_id id = { .task = { UINT32_MAX, UINT32_MAX }, .cpu = -1 };
+	struct bytes *body = &sample->body;
+	id.event = file->events.count ? event_of_sample(file, *body) : NULL;
+	uint64_t fields = id.event ? id.event->sample_type : 0;
+	for (size_t i = 0; i < ARRAY_LEN(words); i++)
+		if (fields & words[i])
+			set_id_field(&id, words[i], take_word(body));
+	if (fields & PERF_SAMPLE_READ)
+		skip_counters(body, id.event->read_format);
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		skip_words(body, take_word(body));
+
+	uint32_t raw_size = 0;
+	if (fields & PERF_SAMPLE_RAW)
+		BYTES_TAKE(body, &raw_size);
+	*body = bytes_slice(*body, 0, raw_size);
 	return id;
 }
 

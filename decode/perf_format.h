@@ -21,12 +21,16 @@ struct perf_file_header {
 };
 
 enum perf_feature {
+	PERF_FEATURE_TRACING_DATA = 1,
 	PERF_FEATURE_BUILD_ID = 2,
 	PERF_FEATURE_HOSTNAME = 3,
 	PERF_FEATURE_OSRELEASE = 4,
 	PERF_FEATURE_ARCH = 6,
 	PERF_FEATURE_CPUID = 9,
 	PERF_FEATURE_CMDLINE = 11,
+	PERF_FEATURE_AUXTRACE = 18,
+	PERF_FEATURE_DIR_FORMAT = 24,
+	PERF_FEATURE_COMPRESSED = 27,
 };
 
 /* Records that the perf tool writes; the kernel's end below 64. */
@@ -99,6 +103,19 @@ struct perf_time_conv {
 
 enum { PERF_AUXTRACE_INTEL_PT = 1 };
 
+/* The PT event's config has its bits where IA32_RTIT_CTL does, except for the first. */
+enum {
+	RTIT_BRANCH_IS_GIVEN = 1 << 0,
+	RTIT_CYC = 1 << 1,
+	RTIT_MTC = 1 << 9,
+	RTIT_TSC = 1 << 10,
+	RTIT_BRANCH = 1 << 13,
+	RTIT_MTC_PERIOD_AT = 14,
+	RTIT_NO_TNT_AT = 55,
+};
+
+enum { SWITCHES_NONE, SWITCHES_TRACEPOINT, SWITCHES_PER_TASK, SWITCHES_CPU_WIDE };
+
 /* AUXTRACE_INFO for Intel PT. Older perfs stop early; the masks apply to the event's config. */
 struct perf_pt_info {
 	uint32_t type, reserved;
@@ -106,7 +123,7 @@ struct perf_pt_info {
 	struct perf_time_conv time;
 	uint64_t has_time_zero;
 	uint64_t tsc_mask, noretcomp_mask;
-	uint64_t switch_records; /* 0 none, 1 tracepoint, 2 per task, 3 CPU-wide */
+	uint64_t switch_records; /* SWITCHES_NONE and the others */
 	uint64_t snapshot, per_cpu;
 	uint64_t mtc_mask, mtc_period_mask;
 	uint64_t cpuid_15_ebx, cpuid_15_eax;

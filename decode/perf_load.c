@@ -10,6 +10,9 @@ static void loader_deinit(struct perf_loader *loader)
 	perf_file_deinit(&loader->file);
 	array_deinit(&loader->timed);
 	array_deinit(&loader->parts);
+	array_deinit(&loader->losses);
+	map_deinit(&loader->described_pids);
+	map_deinit(&loader->pid_by_tid);
 	map_deinit(&loader->image_by_own_number);
 }
 
@@ -34,14 +37,11 @@ static struct error *read_record(struct perf_loader *loader, struct perf_record 
 		if (BYTES_TAKE(&record->body, &header))
 			array_add(&loader->parts, { header, record->payload });
 		return NULL;
-	case PERF_USER_COMPRESSED:
-	case PERF_USER_COMPRESSED2:
-		return error_hint(error_new(ERROR_FAILED, "its records are compressed"),
-				  "record without -z, or unpack it: perf inject -i FILE -o NEW");
+	case PERF_RECORD_AUX:
+		perf_read_aux(loader, record);
+		return NULL;
 	default:
-		if (perf_is_sideband(record->header.type))
-			array_add(&loader->timed,
-				  { perf_record_take_id(&loader->file, record).time, at });
+		perf_read_sideband(loader, record, at);
 		return NULL;
 	}
 }
@@ -120,11 +120,14 @@ static void apply_in_order(struct perf_loader *loader)
 struct error *perf_load(struct recording *recording)
 {
 	DEINIT(loader_deinit) struct perf_loader loader = { .recording = recording };
-	TRY(perf_file_init(&loader.file, recording->file.bytes));
+	TRY(perf_file_init(&loader.file, recording->perf_data));
 	TRY(read_records(&loader));
 	read_features(&loader);
 	TRY(perf_load_trace(&loader));
+	perf_begin_switches(&loader);
 	apply_in_order(&loader);
+	perf_finish_switches(&loader);
+	perf_finish_trace(&loader);
 	perf_finish_code(&loader);
 	return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "decode/recording.h"
 
-/* Reads recording->file, which the recording goes on borrowing from. */
+/* Reads recording->perf_data, which the recording goes on borrowing from. */
 MUST_CHECK struct error *perf_load(struct recording *recording);
 
 #endif

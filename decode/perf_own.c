@@ -2,19 +2,6 @@
 #include "decode/own_format.h"
 #include "decode/perf_loader.h"
 
-/* Returns the kind, or 0 if the record is not ours. */
-static uint32_t open_record(const struct perf_record *record, struct bytes *body)
-{
-	struct own_header header;
-	*body = record->body;
-	if (!BYTES_TAKE(body, &header) ||
-	    memcmp(header.signature, OWN_SIGNATURE, sizeof(header.signature)) ||
-	    header.size > body->size)
-		return 0;
-	body->size = header.size;
-	return header.kind;
-}
-
 static struct error *read_begin(struct perf_loader *loader, struct bytes body)
 {
 	struct own_begin begin;
@@ -61,7 +48,7 @@ struct error *perf_read_own(struct perf_loader *loader, const struct perf_record
 {
 	struct bytes body;
 	uint64_t time;
-	switch (open_record(record, &body)) {
+	switch (perf_record_own_kind(record, &body)) {
 	case OWN_BEGIN:
 		return read_begin(loader, body);
 	case OWN_END:
@@ -122,7 +109,7 @@ void perf_apply_own(struct perf_loader *loader, const struct perf_record *record
 	struct recording *recording = loader->recording;
 	struct bytes body;
 	struct own_exit exit;
-	switch (open_record(record, &body)) {
+	switch (perf_record_own_kind(record, &body)) {
 	case OWN_CODE:
 		apply_code(recording, body);
 		break;

@@ -1,8 +1,7 @@
-/* decode/perf_sideband.c: what the kernel's records say of threads and CPUs. */
+/* decode/perf_sideband.c: what the kernel's records say of threads. */
 #include "decode/perf_loader.h"
 
-/* NULL for a tid of -1, which the kernel writes for a thread that has exited. */
-static struct thread *thread_of(const struct sideband *record, struct perf_task_id id)
+struct thread *sideband_thread(const struct sideband *record, struct perf_task_id id)
 {
 	if (id.tid == UINT32_MAX)
 		return NULL;
@@ -13,8 +12,8 @@ static struct thread *thread_of(const struct sideband *record, struct perf_task_
 	return thread;
 }
 
-static void add_event(const struct sideband *record, struct thread *thread, enum event_kind kind,
-		      const char *detail)
+void sideband_add_event(const struct sideband *record, struct thread *thread, enum event_kind kind,
+			const char *detail)
 {
 	/* An emulated thread is on no one CPU, and a new one is not on its parent's. */
 	bool has_cpu = !record->recording->is_emulated && kind != EVENT_THREAD_START &&
@@ -27,13 +26,13 @@ static void on_comm(struct sideband *record)
 	struct perf_task_id id;
 	BYTES_TAKE(&record->body, &id);
 	const char *comm = bytes_take_string(&record->body);
-	struct thread *thread = comm ? thread_of(record, id) : NULL;
+	struct thread *thread = comm ? sideband_thread(record, id) : NULL;
 	if (!thread)
 		return;
 	thread->comm = comm;
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		tasks_exec(record->tasks, thread, record->tsc);
-		add_event(record, thread, EVENT_EXEC, comm);
+		sideband_add_event(record, thread, EVENT_EXEC, comm);
 	}
 }
 
@@ -43,10 +42,10 @@ static void on_fork(struct sideband *record)
 	if (!BYTES_TAKE(&record->body, &fork) || fork.tid == UINT32_MAX || !fork.tid)
 		return;
 	struct thread *thread = tasks_fork(record->tasks, &fork, record->tsc);
-	thread_of(record, (struct perf_task_id){ fork.pid, fork.tid });
+	sideband_thread(record, (struct perf_task_id){ fork.pid, fork.tid });
 	if (record->tsc != NO_TSC || fork.time)
-		add_event(record, thread, EVENT_THREAD_START,
-			  fork.pid == fork.parent_pid ? NULL : "a new process");
+		sideband_add_event(record, thread, EVENT_THREAD_START,
+				   fork.pid == fork.parent_pid ? NULL : "a new process");
 }
 
 static void on_exit_record(struct sideband *record)
@@ -54,87 +53,75 @@ static void on_exit_record(struct sideband *record)
 	struct perf_fork exit;
 	struct thread *thread =
 		BYTES_TAKE(&record->body, &exit)
-			? thread_of(record, (struct perf_task_id){ exit.pid, exit.tid })
+			? sideband_thread(record, (struct perf_task_id){ exit.pid, exit.tid })
 			: NULL;
 	/* Each event that follows tasks writes its own copy. */
 	if (!thread || (thread->exited && array_last(&thread->events)->kind == EVENT_THREAD_EXIT))
 		return;
 	thread->exited = true;
-	add_event(record, thread, EVENT_THREAD_EXIT, NULL);
+	sideband_add_event(record, thread, EVENT_THREAD_EXIT, NULL);
 }
-
-static void note_arrival(const struct sideband *record, const struct thread *thread)
-{
-	struct schedule *schedule = recording_tid_schedule(record->recording, thread->tid);
-	if (schedule && record->tsc != NO_TSC && !record->recording->is_emulated)
-		schedule_start(schedule, record->tsc, record->cpu, thread);
-}
-
-static void on_trace_start(struct sideband *record)
-{
-	struct perf_task_id id;
-	struct thread *thread = BYTES_TAKE(&record->body, &id) ? thread_of(record, id) : NULL;
-	struct schedule *schedule = recording_cpu_schedule(record->recording, record->cpu);
-	if (thread && schedule)
-		schedule_start(schedule, record->tsc, record->cpu, thread);
-}
-
-/* Only the CPU-wide kind has a body, which names the other thread. */
-static void on_switch(struct sideband *record)
-{
-	struct perf_task_id other_id;
-	struct thread *other =
-		BYTES_TAKE(&record->body, &other_id) ? thread_of(record, other_id) : NULL;
-	struct thread *thread = thread_of(record, record->task);
-	bool leaving = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	struct schedule *schedule = recording_cpu_schedule(record->recording, record->cpu);
-	if (schedule)
-		schedule_switch(schedule, record->tsc, record->cpu, leaving ? thread : other,
-				leaving ? other : thread);
-	if (!thread)
-		return;
-
-	bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-	add_event(record, thread, leaving ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN,
-		  leaving && preempted ? "preempted" : NULL);
-	if (!leaving)
-		note_arrival(record, thread);
-}
-
-static void on_lost(struct sideband *record)
-{
-	struct schedule *schedule = recording_cpu_schedule(record->recording, record->cpu);
-	if (schedule)
-		schedule_lose(schedule, record->tsc, record->cpu);
-	recording_warn(record->recording, "the kernel lost records of threads and mappings; record "
-					  "with a larger data buffer (perf record -m)");
-}
-
-static const sideband_handler handlers[] = {
-	[PERF_RECORD_LOST] = on_lost,
-	[PERF_RECORD_COMM] = on_comm,
-	[PERF_RECORD_EXIT] = on_exit_record,
-	[PERF_RECORD_FORK] = on_fork,
-	[PERF_RECORD_ITRACE_START] = on_trace_start,
-	[PERF_RECORD_SWITCH] = on_switch,
-	[PERF_RECORD_SWITCH_CPU_WIDE] = on_switch,
-};
 
 static sideband_handler handler_of(uint32_t type)
 {
-	return (type < ARRAY_LEN(handlers) ? handlers[type] : NULL) ?: perf_code_handler(type);
+	static const sideband_handler handlers[] = {
+		[PERF_RECORD_COMM] = on_comm,
+		[PERF_RECORD_EXIT] = on_exit_record,
+		[PERF_RECORD_FORK] = on_fork,
+	};
+	sideband_handler own = type < ARRAY_LEN(handlers) ? handlers[type] : NULL;
+	return own ?: perf_switch_handler(type) ?: perf_code_handler(type);
 }
 
-bool perf_is_sideband(uint32_t type)
+static struct perf_sample_id take_id(const struct perf_loader *loader, struct perf_record *record)
 {
-	return handler_of(type);
+	return record->header.type == PERF_RECORD_SAMPLE
+		       ? perf_sample_take_id(&loader->file, record)
+		       : perf_record_take_id(&loader->file, record);
+}
+
+static bool is_tracepoint(struct perf_sample_id id)
+{
+	return id.event && id.event->type == PERF_TYPE_TRACEPOINT;
+}
+
+void perf_read_sideband(struct perf_loader *loader, struct perf_record *record, const uint8_t *at)
+{
+	uint32_t type = record->header.type, pid;
+	if (!handler_of(type))
+		return;
+	struct perf_sample_id id = take_id(loader, record);
+	switch (type) {
+	case PERF_RECORD_SAMPLE:
+		if (!is_tracepoint(id) || loader->has_switches)
+			return;
+		if (id.task.pid != UINT32_MAX)
+			map_put(&loader->pid_by_tid, id.task.tid, id.task.pid + 1);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		loader->has_switches = true;
+		break;
+	case PERF_RECORD_LOST:
+		loader->has_lost_records = true;
+		break;
+	default:
+		/* Each record that is about a process begins with its pid. */
+		if (BYTES_TAKE(&record->body, &pid))
+			map_put(&loader->described_pids, pid, true);
+	}
+	array_add(&loader->timed, { id.time, at });
 }
 
 void perf_apply_sideband(struct perf_loader *loader, struct perf_record *record)
 {
 	struct recording *recording = loader->recording;
-	struct perf_sample_id id = perf_record_take_id(&loader->file, record);
+	struct perf_sample_id id = take_id(loader, record);
+	if (record->header.type == PERF_RECORD_SAMPLE &&
+	    !(is_tracepoint(id) && id.event->config == loader->switch_tracepoint))
+		return;
 	handler_of(record->header.type)(&(struct sideband){
+		.loader = loader,
 		.recording = recording,
 		.tasks = &recording->tasks,
 		.body = record->body,

@@ -1,7 +1,7 @@
 #include "decode/recording.h"
 
-#include <errno.h>
-
+#include "decode/input.h"
+#include "decode/newer_packets.h"
 #include "decode/perf_load.h"
 #include "decode/segment.h"
 
@@ -107,27 +107,14 @@ static uint64_t find_start(const struct recording *recording)
 	return start;
 }
 
-static struct error *map_file(struct recording *recording)
-{
-	struct error *err = mapped_file_init(&recording->file, recording->path);
-	if (err && err->errnum == EACCES)
-		return error_hint(err, "recordings are private to their owner, who can share one "
-				       "with chown or chmod");
-	if (!err && !recording->file.bytes.size)
-		err = error_new(ERROR_FAILED, "'%s' is empty", recording->path);
-	return error_hint(err,
-			  "give a file made by 'ptscope record -- COMMAND' or by 'perf record'");
-}
-
 struct error *recording_open(const char *path, const struct image_options *options,
 			     struct recording **out)
 {
 	CLEANUP(recording_close) struct recording *recording = xcalloc(1, sizeof(*recording));
-	recording->path = xstrdup(path);
 	recording->images.options = *options;
 	pt_config_init(&recording->pt);
-	TRY(map_file(recording));
-	recording->fingerprint = file_fingerprint(&recording->file.status);
+	recording->pt.decode.callback = newer_packets_remove;
+	TRY(input_open(recording, path));
 	recording->images.recording_fingerprint = recording->fingerprint;
 
 	TRY(error_context(perf_load(recording), "cannot read '%s'", path));
@@ -162,6 +149,7 @@ void recording_close(struct recording *recording)
 	map_deinit(&recording->schedule_by_owner);
 	tasks_deinit(&recording->tasks);
 	images_deinit(&recording->images);
+	mapped_file_deinit(&recording->converted);
 	mapped_file_deinit(&recording->file);
 	free(recording->path);
 	free(recording);

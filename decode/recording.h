@@ -23,13 +23,17 @@ struct message {
 };
 
 struct recording {
-	char *path;
-	struct mapped_file file;
-	uint64_t fingerprint; /* changes when any file of the recording does */
+	char *path;		      /* a file or a folder; for a pipe, its copy in the cache */
+	struct mapped_file file;      /* the main one that it names */
+	struct mapped_file converted; /* holds nothing if `file` is plain perf.data */
+	struct bytes perf_data;	      /* one of those two */
+	uint64_t fingerprint;	      /* changes when any file of the recording does */
 
 	struct clock clock;
-	struct pt_config pt; /* the CPU and its settings, without a buffer */
+	struct pt_config pt; /* without a buffer, which must be writable: see newer_packets.h */
 	bool is_emulated;
+	bool traces_kernel;
+	bool has_blind_switches; /* a CPU can change threads without a timing packet */
 
 	ARRAY(struct stream) streams;
 	struct images images;
@@ -44,7 +48,8 @@ struct recording {
 	struct map schedule_by_owner;
 };
 
-/* Reads each record's header but no packets. A file that is cut short or damaged opens as far as
+/* `path` is perf.data, an LLDB bundle, a folder of either, or a pipe ("-" is the standard input).
+ * Reads each record's header but few packets. A file that is cut short or damaged opens as far as
  * it goes, with a warning. */
 MUST_CHECK struct error *recording_open(const char *path, const struct image_options *options,
 					struct recording **out);

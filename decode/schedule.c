@@ -34,7 +34,7 @@ void schedule_start(struct schedule *schedule, uint64_t tsc, int32_t cpu,
 	if (schedule->overall.cpu != cpu)
 		schedule->overall.cpu = -1;
 
-	if (!last || !is_owner(last, thread) || last->cpu != cpu)
+	if (!last || last->owner != turn.owner || last->thread != thread || last->cpu != cpu)
 		array_add(&schedule->turns, turn);
 }
 
@@ -46,21 +46,27 @@ void schedule_switch(struct schedule *schedule, uint64_t tsc, int32_t cpu,
 	if (to && is_owner(turn, to))
 		return;
 
-	if (!turn && from)
+	if (!turn)
 		schedule_start(schedule, NO_TSC, cpu, from);
-	else if (turn && from && !is_owner(turn, from))
-		doubt(turn, from);
-	else if (turn && !from && to && turn->owner == OWNER_KNOWN && !turn->thread->exited)
-		doubt(turn, to);
+	else if (from && !is_owner(turn, from))
+		schedule_doubt(schedule, from);
+	else if (!from && turn->owner == OWNER_KNOWN && !turn->thread->exited)
+		schedule_doubt(schedule, to ?: turn->thread);
 	schedule_start(schedule, tsc, cpu, to);
+}
+
+void schedule_doubt(struct schedule *schedule, const struct thread *suspect)
+{
+	doubt(array_last(&schedule->turns), suspect);
+	if (!is_owner(&schedule->overall, suspect))
+		doubt(&schedule->overall, suspect);
 }
 
 void schedule_lose(struct schedule *schedule, uint64_t tsc, int32_t cpu)
 {
 	if (!schedule->turns.count)
 		schedule_start(schedule, tsc, cpu, NULL);
-	doubt(array_last(&schedule->turns), NULL);
-	doubt(&schedule->overall, NULL);
+	schedule_doubt(schedule, NULL);
 }
 
 void schedule_deinit(struct schedule *schedule)
@@ -77,4 +83,20 @@ const struct turn *schedule_at(const struct schedule *schedule, uint64_t tsc)
 const struct turn *schedule_next(const struct schedule *schedule, const struct turn *turn)
 {
 	return turn && turn != array_last(&schedule->turns) ? turn + 1 : NULL;
+}
+
+const struct turn *schedule_throughout(const struct schedule *schedule, uint64_t tsc,
+				       uint64_t until_tsc)
+{
+	const struct turn *found = schedule_at(schedule, tsc);
+	for (const struct turn *turn = found;
+	     (turn = schedule_next(schedule, turn)) && turn->tsc < until_tsc;) {
+		if (turn->owner == OWNER_NONE)
+			continue;
+		if (found->owner == OWNER_NONE)
+			found = turn;
+		else if (turn->owner != found->owner || turn->thread != found->thread)
+			return &schedule->overall;
+	}
+	return found;
 }

@@ -32,9 +32,12 @@ struct schedule {
 void schedule_start(struct schedule *schedule, uint64_t tsc, int32_t cpu,
 		    const struct thread *thread);
 
-/* `from` leaves the CPU to `to`. Either is NULL where the record does not name it. */
+/* `from` leaves the CPU to `to`. Either is NULL if it is not traced, or not named. */
 void schedule_switch(struct schedule *schedule, uint64_t tsc, int32_t cpu,
 		     const struct thread *from, const struct thread *to);
+
+/* `suspect`, or anything if that is NULL, may have run in the latest turn. There must be one. */
+void schedule_doubt(struct schedule *schedule, const struct thread *suspect);
 
 /* Records were lost just before `tsc`. */
 void schedule_lose(struct schedule *schedule, uint64_t tsc, int32_t cpu);
@@ -43,6 +46,11 @@ void schedule_deinit(struct schedule *schedule);
 
 /* The turn at `tsc`, or the first; NULL if there are none. */
 const struct turn *schedule_at(const struct schedule *schedule, uint64_t tsc);
+
+/* All that can be said of something that ran at an unknown time in this range: the first turn of
+ * its only owner, or else `overall`. There must be turns. */
+const struct turn *schedule_throughout(const struct schedule *schedule, uint64_t tsc,
+				       uint64_t until_tsc);
 
 /* NULL after the last. */
 const struct turn *schedule_next(const struct schedule *schedule, const struct turn *turn);

@@ -10,6 +10,7 @@ static bool tracing_starts_next(struct pt_packet_decoder *decoder)
 {
 	for (struct pt_packet packet; pt_pkt_next(decoder, &packet, sizeof(packet)) >= 0;) {
 		switch (packet.type) {
+		case ppt_unknown:
 		case ppt_pad:
 		case ppt_tsc:
 		case ppt_tma:

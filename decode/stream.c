@@ -1,5 +1,7 @@
 #include "decode/stream.h"
 
+#include "decode/packets.h"
+
 enum { SEARCH_WINDOW = 4096 };
 
 static const uint8_t psb[PSB_SIZE] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82,
@@ -19,8 +21,28 @@ void stream_lose(struct stream *stream)
 	stream->ends_in_loss = stream->size > 0;
 }
 
+void stream_lose_since(struct stream *stream, uint64_t tsc)
+{
+	enum { ROOM = 2 * PSB_SIZE };
+	const struct pt_packet packets[] = { PACKET(psb), PACKET(tsc, .tsc = { tsc }),
+					     PACKET(psbend) };
+	stream->preface = xmalloc(ROOM);
+	size_t size = packets_encode(stream->preface, ROOM, packets, ARRAY_LEN(packets));
+
+	array_reserve(&stream->extents, 1);
+	struct extent *extents = stream->extents.at;
+	for (size_t i = stream->extents.count++; i; i--) {
+		extents[i] = extents[i - 1];
+		extents[i].offset += size;
+	}
+	extents[0] = (struct extent){ { stream->preface, size }, .reference = tsc };
+	extents[1].after_loss = true;
+	stream->size += size;
+}
+
 void stream_deinit(struct stream *stream)
 {
+	free(stream->preface);
 	array_deinit(&stream->extents);
 }
 

@@ -23,6 +23,8 @@ struct stream {
 	ARRAY(struct extent) extents;
 	uint64_t size;
 	bool ends_in_loss;
+	bool is_wrapped;  /* its ring had overwritten what came before */
+	uint8_t *preface; /* see stream_lose_since */
 };
 
 /* Add borrowed packets at the end. */
@@ -30,6 +32,10 @@ void stream_append(struct stream *stream, struct bytes bytes, uint64_t reference
 
 /* Packets are missing after those added so far. */
 void stream_lose(struct stream *stream);
+
+/* Packets are missing from `tsc` until its first, which it must have. To say so, it then begins
+ * with a made-up PSB that has this time, and a loss. Call it at most once. */
+void stream_lose_since(struct stream *stream, uint64_t tsc);
 void stream_deinit(struct stream *stream);
 
 /* `offset` is less than the stream's size. */
