@@ -31,9 +31,12 @@ libcore_a_SOURCES = \
 	base/signal_name.h \
 	base/text.c base/text.h \
 	base/value.h \
+	base/varint.h \
 	decode/block.c decode/block.h \
 	decode/block_table.c decode/block_table.h \
 	decode/call_flags.c decode/call_flags.def decode/call_flags.h \
+	decode/call_stack.c decode/call_stack.h \
+	decode/call_summary.c decode/call_summary.h \
 	decode/clock.c decode/clock.h \
 	decode/code.c decode/code.h \
 	decode/coverage.c decode/coverage.h \
@@ -72,11 +75,16 @@ libcore_a_SOURCES = \
 	decode/skim_quick.c \
 	decode/skim_state.h \
 	decode/space.c decode/space.h \
+	decode/stack_judge.c decode/stack_judge.h \
+	decode/stack_plan.c decode/stack_plan.h \
 	decode/stream.c decode/stream.h \
 	decode/symbols.c decode/symbols.h \
 	decode/tasks.c decode/tasks.h \
 	decode/transfer.h \
-	storage/calls.h \
+	storage/call_replay.c storage/call_replay.h \
+	storage/call_writer.c storage/call_writer.h \
+	storage/calls.c storage/calls.h \
+	storage/chunk_calls.c storage/chunk_calls.h \
 	storage/chunks.c storage/chunks.h \
 	storage/db.c storage/db.h \
 	storage/fields.c storage/fields.h \
@@ -87,15 +95,19 @@ libcore_a_SOURCES = \
 	storage/indexer.c storage/indexer.h \
 	storage/instructions.c storage/instructions.h \
 	storage/instructions_table.c \
+	storage/long_calls.c storage/long_calls.h \
 	storage/notes.c storage/notes.h \
+	storage/packed_tree.c storage/packed_tree.h \
 	storage/place.h \
-	storage/profile.h \
+	storage/profile.c storage/profile.h \
+	storage/profile_writer.c storage/profile_writer.h \
 	storage/query.c storage/query.h \
 	storage/schema.c storage/schema.h \
 	storage/steps.c storage/steps.h \
 	storage/stitcher.c storage/stitcher.h \
 	storage/thread_table.c storage/thread_table.h \
 	storage/thread_writer.c storage/thread_writer.h \
+	storage/tree_builder.c storage/tree_builder.h \
 	storage/tsc_ranges_table.c \
 	storage/virtual_tables.c storage/virtual_tables.h \
 	analysis/position.c analysis/position.h

@@ -3,6 +3,7 @@
 #define BASE_ARRAY_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -32,6 +33,13 @@
 		(array)->at[(array)->count] = added_;          \
 		&(array)->at[(array)->count++];                \
 	})
+
+#define array_append(array, elements, added)                                                    \
+	do {                                                                                    \
+		array_reserve(array, added);                                                    \
+		memcpy((array)->at + (array)->count, elements, (added) * sizeof(*(array)->at)); \
+		(array)->count += (added);                                                      \
+	} while (0)
 
 #define array_last(array) (&(array)->at[(array)->count - 1])
 

@@ -38,4 +38,9 @@ static inline struct value value_text(const char *text)
 		    : (struct value){ 0 };
 }
 
+static inline struct value value_blob(const void *bytes, size_t size)
+{
+	return (struct value){ VALUE_BLOB, .bytes = bytes ?: "", .size = size };
+}
+
 #endif

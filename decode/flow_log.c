@@ -184,6 +184,7 @@ void flow_log_begin(struct flow_log *log, const struct recording *recording, str
 
 	flow->stretches.count = flow->notes.count = flow->runs.count = flow->ticks.count = 0;
 	flow->details.length = flow->transfers.count = 0;
+	array_reserve(&flow->transfers, 0);
 	flow->recovered_from = UINT64_MAX;
 	if (log->header.tsc != NO_TSC)
 		flow_log_time(log, log->header.tsc, true);

@@ -50,6 +50,9 @@ static void print_recording(const json_t *facts, bool is_emulated)
 		   format_duration(number_of(index, "decode_ns")).text,
 		   format_size(number_of(index, "memory_bytes")).text,
 		   (int)number_of(index, "workers"), number_of(index, "workers") == 1 ? "" : "s");
+	print_line("", "%.1f%% of the trace needed libipt, and the rest took the fast path",
+		   100.0 * number_of(index, "libipt_bytes") /
+			   MAX(number_of(recording, "trace_bytes"), 1));
 
 	size_t i;
 	const json_t *warning;

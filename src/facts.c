@@ -99,6 +99,7 @@ struct error *facts_gather(struct index *index, json_t **out)
 	set(built, "file", value_text(index_path(index)));
 	set(built, "decode_ns", meta_number(index, "index_ns"));
 	set(built, "memory_bytes", meta_number(index, "index_memory_bytes"));
+	set(built, "libipt_bytes", meta_number(index, "libipt_bytes"));
 	set(built, "workers", meta_number(index, "index_workers"));
 
 	json_t *warnings = add_object(facts, "warnings", json_array());

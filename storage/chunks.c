@@ -18,6 +18,7 @@ struct chunk_cache {
 	struct kept_flow flows[FLOWS_KEPT];
 	uint64_t uses;
 	struct open_chunk latest;
+	struct kept_flow transfers;
 };
 
 struct chunk_cache *chunk_cache_create(struct index *index)
@@ -34,6 +35,7 @@ void chunk_cache_destroy(struct chunk_cache *cache)
 		return;
 	for (size_t i = 0; i < FLOWS_KEPT; i++)
 		flow_deinit(&cache->flows[i].flow);
+	flow_deinit(&cache->transfers.flow);
 	decoder_destroy(cache->decoder);
 	free(cache);
 }
@@ -55,6 +57,8 @@ static struct error *read_chunk(struct chunk_cache *cache, const char *sql, uint
 			.cpu = db_is_null(&rows, 5) ? -1 : db_int(&rows, 5),
 			.segment = { db_int(&rows, 6), db_int(&rows, 7), db_int(&rows, 8) },
 			.skip = db_int(&rows, 9),
+			.short_calls = db_int(&rows, 12),
+			.short_depth = db_int(&rows, 13),
 		};
 	return NULL;
 }
@@ -71,31 +75,42 @@ struct error *chunk_at_tsc(struct chunk_cache *cache, uint32_t thread, uint64_t 
 			  thread, tsc, out);
 }
 
-static const struct flow *flow_of(struct chunk_cache *cache, struct segment segment)
+static bool is_of(const struct kept_flow *kept, struct segment segment)
 {
-	struct kept_flow *oldest = cache->flows;
-	for (struct kept_flow *kept = cache->flows; kept < cache->flows + FLOWS_KEPT; kept++) {
-		if (kept->segment.size && kept->segment.stream == segment.stream &&
-		    kept->segment.offset == segment.offset) {
-			kept->used_at = ++cache->uses;
-			return &kept->flow;
-		}
-		if (kept->used_at < oldest->used_at)
-			oldest = kept;
-	}
-
-	if (decoder_trim(cache->decoder))
-		for (size_t i = 0; i < FLOWS_KEPT; i++)
-			cache->flows[i].segment.size = 0;
-	decoder_decode(cache->decoder, segment, FLOW_RUNS, &oldest->flow);
-	oldest->segment = segment;
-	oldest->used_at = ++cache->uses;
-	return &oldest->flow;
+	return kept->segment.size && kept->segment.stream == segment.stream &&
+	       kept->segment.offset == segment.offset;
 }
 
-static bool holds(const struct chunk *chunk, uint32_t thread, uint64_t idx)
+static void decode(struct chunk_cache *cache, struct kept_flow *kept, struct segment segment,
+		   unsigned wants)
 {
-	return chunk->thread == thread && idx - chunk->first_idx < chunk->count;
+	if (decoder_trim(cache->decoder)) {
+		for (size_t i = 0; i < FLOWS_KEPT; i++)
+			cache->flows[i].segment.size = 0;
+		cache->latest = (struct open_chunk){ 0 };
+	}
+	decoder_decode(cache->decoder, segment, wants, &kept->flow);
+	kept->segment = segment;
+}
+
+static const struct flow *runs_of(struct chunk_cache *cache, struct segment segment)
+{
+	struct kept_flow *chosen = cache->flows;
+	for (struct kept_flow *kept = cache->flows;
+	     kept < cache->flows + FLOWS_KEPT && !is_of(chosen, segment); kept++)
+		if (is_of(kept, segment) || kept->used_at < chosen->used_at)
+			chosen = kept;
+	if (!is_of(chosen, segment))
+		decode(cache, chosen, segment, FLOW_RUNS);
+	chosen->used_at = ++cache->uses;
+	return &chosen->flow;
+}
+
+static struct error *changed_since_indexing(void)
+{
+	return error_hint(error_new(ERROR_STALE,
+				    "the recording or its code has changed since it was indexed"),
+			  "open it again, or run 'ptscope index --force'");
 }
 
 static bool lies_in_recording(const struct recording *recording, struct segment segment)
@@ -105,27 +120,46 @@ static bool lies_in_recording(const struct recording *recording, struct segment 
 	       segment.offset < recording->streams.at[segment.stream].size;
 }
 
+static struct error *check_flow(const struct chunk *chunk, const struct flow *flow)
+{
+	return chunk->skip <= flow->count && chunk->count <= flow->count - chunk->skip
+		       ? NULL
+		       : changed_since_indexing();
+}
+
+struct error *chunk_at(struct chunk_cache *cache, uint32_t thread, uint64_t idx, struct chunk *out)
+{
+	TRY(read_chunk(cache,
+		       "SELECT * FROM chunks WHERE thread = ? AND first_idx <= ? ORDER BY "
+		       "first_idx DESC LIMIT 1",
+		       thread, idx, out));
+	return chunk_holds(out, thread, idx) &&
+			       lies_in_recording(cache->index->recording, out->segment)
+		       ? NULL
+		       : changed_since_indexing();
+}
+
+struct error *chunk_transfers(struct chunk_cache *cache, const struct chunk *chunk,
+			      const struct flow **out)
+{
+	if (!is_of(&cache->transfers, chunk->segment))
+		decode(cache, &cache->transfers, chunk->segment, FLOW_TRANSFERS);
+	*out = &cache->transfers.flow;
+	return check_flow(chunk, *out);
+}
+
 struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
 			 struct open_chunk **out)
 {
 	*out = &cache->latest;
-	if (likely(holds(&cache->latest.row, thread, idx)))
+	if (likely(chunk_holds(&cache->latest.row, thread, idx)))
 		return NULL;
 
 	cache->latest = (struct open_chunk){ 0 };
 	struct chunk row;
-	TRY(read_chunk(cache,
-		       "SELECT * FROM chunks WHERE thread = ? AND first_idx <= ?"
-		       " ORDER BY first_idx DESC LIMIT 1",
-		       thread, idx, &row));
-	bool is_sound =
-		holds(&row, thread, idx) && lies_in_recording(cache->index->recording, row.segment);
-	const struct flow *flow = is_sound ? flow_of(cache, row.segment) : NULL;
-	if (!flow || row.skip > flow->count || row.count > flow->count - row.skip)
-		return error_hint(
-			error_new(ERROR_STALE,
-				  "the recording or its code has changed since it was indexed"),
-			"open it again, or run 'ptscope index --force'");
+	TRY(chunk_at(cache, thread, idx, &row));
+	const struct flow *flow = runs_of(cache, row.segment);
+	TRY(check_flow(&row, flow));
 	cache->latest = (struct open_chunk){ row, flow };
 	return NULL;
 }

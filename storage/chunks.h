@@ -13,7 +13,14 @@ struct chunk {
 	uint64_t first_tsc, last_tsc;
 	struct segment segment;
 	uint64_t skip;
+	uint64_t short_calls;
+	uint32_t short_depth;
 };
+
+static inline bool chunk_holds(const struct chunk *chunk, uint32_t thread, uint64_t idx)
+{
+	return chunk->thread == thread && idx - chunk->first_idx < chunk->count;
+}
 
 /* A chunk with the flow of its segment, and where in that the latest instruction was found. */
 struct open_chunk {
@@ -30,6 +37,14 @@ void chunk_cache_destroy(struct chunk_cache *cache);
 /* The thread's last chunk that begins at or before `tsc`; its count is 0 if there is none. */
 MUST_CHECK struct error *chunk_at_tsc(struct chunk_cache *cache, uint32_t thread, uint64_t tsc,
 				      struct chunk *out);
+
+/* The chunk that holds an instruction. */
+MUST_CHECK struct error *chunk_at(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+				  struct chunk *out);
+
+/* The transfers of its whole segment. They last until the next call. */
+MUST_CHECK struct error *chunk_transfers(struct chunk_cache *cache, const struct chunk *chunk,
+					 const struct flow **out);
 
 /* The chunk that holds an instruction, decoded. It lasts until the next call. */
 MUST_CHECK struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,

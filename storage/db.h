@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/map.h"
+#include "base/reader.h"
 #include "base/value.h"
 
 /* A zeroed one is closed. Use one from one thread at a time. */
@@ -59,6 +60,13 @@ static inline int64_t db_int(const struct db_rows *rows, int column)
 static inline const char *db_text(const struct db_rows *rows, int column)
 {
 	return (const char *)sqlite3_column_text(rows->statement, column) ?: "";
+}
+
+/* It lasts until the next row. */
+static inline struct bytes db_blob(const struct db_rows *rows, int column)
+{
+	const uint8_t *at = sqlite3_column_blob(rows->statement, column);
+	return (struct bytes){ at, sqlite3_column_bytes(rows->statement, column) };
 }
 
 /* It lasts until the next row. */

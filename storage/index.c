@@ -1,7 +1,7 @@
 #include "storage/index.h"
 
 #include "base/cache.h"
-#include "storage/chunks.h"
+#include "storage/chunk_calls.h"
 #include "storage/image_rows.h"
 #include "storage/index_file.h"
 #include "storage/index_private.h"
@@ -85,6 +85,9 @@ static struct error *load(struct index *index, const char *path)
 	TRY(image_rows_check(index->recording, &index->db));
 	TRY(load_meta(index));
 	TRY(load_threads(index));
+	struct db_rows rows;
+	TRY(db_run(&index->db, &rows, "SELECT max(number) + 1 FROM functions", NULL, 0));
+	index->function_count = db_int(&rows, 0);
 	return tallies_init(&index->totals, index, ALL_THREADS);
 }
 
@@ -125,6 +128,8 @@ struct error *index_open(const char *path, const struct index_options *options, 
 			cache_trim();
 	}
 	index->chunks = chunk_cache_create(index);
+	index->calls = call_cache_create(index);
+	index->profile = profile_create();
 	*out = TAKE(index);
 	return NULL;
 }
@@ -133,6 +138,8 @@ void index_close(struct index *index)
 {
 	if (!index)
 		return;
+	profile_destroy(index->profile);
+	call_cache_destroy(index->calls);
 	chunk_cache_destroy(index->chunks);
 	unload(index);
 	recording_close(index->recording);

@@ -16,6 +16,7 @@ struct recording;
 struct index_options {
 	unsigned workers; /* 0 for one on each core */
 	bool force;	  /* build the index even if it is sound */
+	bool by_libipt;	  /* build it without the skimmer, which must change nothing */
 	const struct progress *progress;
 	struct image_options images;
 };

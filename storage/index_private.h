@@ -5,6 +5,7 @@
 #include "decode/recording.h"
 #include "storage/db.h"
 #include "storage/notes.h"
+#include "storage/profile.h"
 
 struct index {
 	struct recording *recording;
@@ -18,7 +19,11 @@ struct index {
 	ARRAY(struct thread_summary) threads; /* it owns their strings */
 	struct tallies totals;
 
+	size_t function_count;
+
 	struct chunk_cache *chunks;
+	struct call_cache *calls;
+	struct profile *profile;
 
 	/* No note of this thread has an idx in this range. */
 	struct {
@@ -26,5 +31,11 @@ struct index {
 		uint64_t first_idx, end_idx;
 	} without_notes;
 };
+
+/* profile.c. The last two need profile_functions to have been called. */
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+const struct function *profile_function(struct index *index, uint32_t number);
+uint32_t profile_number_of(struct index *index, const struct function *function);
 
 #endif

@@ -14,46 +14,74 @@ struct indexer {
 	const struct progress *progress;
 	struct segment_queue queue;
 	struct stitcher stitcher;
-	uint64_t bytes_done, bytes_total;
+	unsigned wants;
+	struct coverage coverage;
+	pthread_mutex_t coverage_lock;
+	uint64_t bytes_done, bytes_skimmed, bytes_total;
 	uint64_t peak_memory;
 };
 
 struct job {
-	struct timed_segment timed;
+	struct digest digest;
 	uint64_t horizon;
-	struct flow flow;
+};
+
+struct worker {
+	struct indexer *indexer;
+	struct decoder *decoder;
+	struct summarizer *summarizer;
+	struct flow flow; /* only for the memory of its transfers, which no job needs to keep */
 };
 
 static void indexer_deinit(struct indexer *indexer)
 {
 	segment_queue_deinit(&indexer->queue);
 	stitcher_deinit(&indexer->stitcher);
+	coverage_deinit(&indexer->coverage);
 }
 
 static void *create_worker(void *context)
 {
-	return decoder_create(((struct indexer *)context)->recording);
+	struct indexer *indexer = context;
+	struct worker *worker = xmalloc(sizeof(*worker));
+	*worker =
+		(struct worker){ indexer, decoder_create(indexer->recording), summarizer_create() };
+	return worker;
 }
 
-static void destroy_worker(void *decoder)
+static void destroy_worker(void *context)
 {
-	decoder_destroy(decoder);
+	struct worker *worker = context;
+	const struct coverage *coverage = decoder_coverage(worker->decoder);
+	pthread_mutex_lock(&worker->indexer->coverage_lock);
+	coverage_merge(&worker->indexer->coverage, coverage);
+	pthread_mutex_unlock(&worker->indexer->coverage_lock);
+
+	decoder_destroy(worker->decoder);
+	summarizer_destroy(worker->summarizer);
+	flow_deinit(&worker->flow);
+	free(worker);
 }
 
 static bool take_segment(void *context, void *slot)
 {
 	struct indexer *indexer = context;
 	struct job *job = slot;
-	bool taken = segment_queue_take(&indexer->queue, &job->timed);
+	bool taken = segment_queue_take(&indexer->queue, &job->digest.timed);
 	job->horizon = segment_queue_horizon(&indexer->queue);
 	return taken;
 }
 
-static void decode_segment(void *decoder, void *slot)
+static void digest_segment(void *context, void *slot)
 {
-	struct job *job = slot;
-	decoder_trim(decoder);
-	decoder_decode(decoder, job->timed.segment, FLOW_NOTES, &job->flow);
+	struct worker *worker = context;
+	struct digest *digest = &((struct job *)slot)->digest;
+	decoder_trim(worker->decoder);
+	SWAP(digest->flow.transfers, worker->flow.transfers);
+	decoder_decode(worker->decoder, digest->timed.segment, worker->indexer->wants,
+		       &digest->flow);
+	summarize(worker->summarizer, &digest->flow, &digest->calls);
+	SWAP(digest->flow.transfers, worker->flow.transfers);
 }
 
 /* Pages of the recording are left out: the kernel drops them when it needs the room. */
@@ -73,8 +101,9 @@ static struct error *stitch_segment(void *context, void *slot)
 	enum { SEGMENTS_PER_SAMPLE = 256 };
 	struct indexer *indexer = context;
 	struct job *job = slot;
-	TRY(stitcher_add(&indexer->stitcher, &job->timed, &job->flow, job->horizon));
-	indexer->bytes_done += job->timed.segment.size;
+	indexer->bytes_done += job->digest.timed.segment.size;
+	indexer->bytes_skimmed += job->digest.flow.was_skimmed ? job->digest.timed.segment.size : 0;
+	TRY(stitcher_add(&indexer->stitcher, &job->digest, job->horizon));
 	if (indexer->stitcher.segment_count % SEGMENTS_PER_SAMPLE == 0)
 		sample_memory(indexer);
 	return progress_report(indexer->progress, indexer->bytes_done, indexer->bytes_total);
@@ -82,7 +111,7 @@ static struct error *stitch_segment(void *context, void *slot)
 
 static void deinit_job(void *slot)
 {
-	flow_deinit(&((struct job *)slot)->flow);
+	digest_deinit(&((struct job *)slot)->digest);
 }
 
 static struct error *write_meta(struct db *db, const char *key, struct value value)
@@ -115,6 +144,8 @@ static struct error *write_completion(struct indexer *indexer, struct db *db, un
 {
 	sample_memory(indexer);
 	TRY(write_meta(db, "trace_bytes", value_integer(indexer->bytes_total)));
+	TRY(write_meta(db, "libipt_bytes",
+		       value_integer(indexer->bytes_total - indexer->bytes_skimmed)));
 	TRY(write_meta(db, "index_workers", value_integer(workers)));
 	TRY(write_meta(db, "index_ns", value_integer(elapsed_ns)));
 	TRY(write_meta(db, "index_memory_bytes", value_integer(indexer->peak_memory)));
@@ -129,7 +160,13 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 {
 	uint64_t began_ns = monotonic_ns();
 	DEINIT(indexer_deinit)
-	struct indexer indexer = { .recording = recording, .progress = options->progress };
+	struct indexer indexer = {
+		.recording = recording,
+		.progress = options->progress,
+		.wants = FLOW_NOTES | FLOW_TRANSFERS | FLOW_COVERAGE |
+			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
+		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
+	};
 	segment_queue_init(&indexer.queue, recording);
 	stitcher_init(&indexer.stitcher, db, recording);
 	array_each(stream, &recording->streams)
@@ -140,7 +177,7 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 		.context = &indexer,
 		.worker_create = create_worker,
 		.take = take_segment,
-		.work = decode_segment,
+		.work = digest_segment,
 		.worker_destroy = destroy_worker,
 		.collect = stitch_segment,
 		.job_deinit = deinit_job,
@@ -151,6 +188,8 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 	TRY(write_description(recording, db));
 	TRY(pipeline_run(&pipeline));
 	TRY(stitcher_finish(&indexer.stitcher));
+	TRY(coverage_write(&indexer.coverage, db));
+	TRY(db_script(db, schema_finish_sql));
 	TRY(image_rows_write(recording, db));
 	TRY(write_completion(&indexer, db, pipeline.workers, monotonic_ns() - began_ns));
 	return db_script(db, "COMMIT");

@@ -8,9 +8,11 @@ const char schema_sql[] =
 	" event_count INT, insns_with_events INT, translation_ticks INT, failure TEXT);"
 
 	/* The checkpoints. A chunk is `count` instructions of a segment, after its first `skip`.
-	 * None of them is shown as earlier than `first_tsc`. */
+	 * None of them is shown as earlier than `first_tsc`. Its stack begins as the long call
+	 * `top`, and each verdict after that is two varints: flags and kind, then the number. */
 	"CREATE TABLE chunks(thread INT, first_idx INT, count INT, first_tsc INT, last_tsc INT,"
-	" cpu INT, stream INT, offset INT, size INT, skip INT,"
+	" cpu INT, stream INT, offset INT, size INT, skip INT, top_first_idx INT, top_id INT,"
+	" short_calls INT, short_depth INT, verdicts BLOB,"
 	" PRIMARY KEY(thread, first_idx)) WITHOUT ROWID;"
 	"CREATE INDEX chunks_by_time ON chunks(thread, first_tsc, first_idx);"
 
@@ -25,4 +27,34 @@ const char schema_sql[] =
 	"CREATE TABLE tallies(thread INT, category TEXT, name TEXT, count INT,"
 	" PRIMARY KEY(thread, category, name)) WITHOUT ROWID;"
 
+	"CREATE TABLE functions(function TEXT, object TEXT, calls INT, self_insns INT,"
+	" total_insns INT, self_ns INT, total_ns INT, self_ticks INT, total_ticks INT,"
+	" number INTEGER PRIMARY KEY, image INT, offset INT);"
+
+	/* Frames, with or without a function. The last two columns are how far the parent's key
+	 * lies before this one. */
+	"CREATE TABLE long_calls(thread INT, first_idx INT, id INT, insns INT, first_tsc INT,"
+	" ticks INT, depth INT, function INT, caller INT, flags INT, role INT, return_ip INT,"
+	" parent_insns INT, parent_ids INT, PRIMARY KEY(thread, first_idx, id)) WITHOUT ROWID;"
+
+	/* Stacks that verdicts bring back. */
+	"CREATE TABLE paths(path INTEGER PRIMARY KEY, parent INT, function INT, return_ip INT,"
+	" role INT);"
+
+	/* Each chunk in which a call of the function begins overlaps one of these pages of
+	 * instructions, unless the call is a long one that is cut at its start. Steps are varints.
+	 */
+	"CREATE TABLE function_pages(function INT, thread INT, first_page INT, steps BLOB,"
+	" PRIMARY KEY(function, thread, first_page)) WITHOUT ROWID;"
+
+	/* As tree_pack makes it; and for each step, varints of its distance and its count. */
+	"CREATE TABLE packed_tree(nodes BLOB);"
+	"CREATE TABLE coverage(image INTEGER PRIMARY KEY, steps BLOB);"
+
 	"CREATE TABLE messages(tsc INT, pid INT, source TEXT, message TEXT);";
+
+/* Flag 1 is CALL_CUT_START. */
+const char schema_finish_sql[] =
+	"CREATE INDEX long_calls_by_depth ON long_calls(thread, depth, first_idx)"
+	" WHERE function NOT NULL;"
+	"CREATE INDEX long_calls_cut ON long_calls(function, thread, first_idx) WHERE flags & 1;";

@@ -20,9 +20,8 @@ void stitcher_init(struct stitcher *stitcher, struct db *db, const struct record
 void stitcher_deinit(struct stitcher *stitcher);
 
 /* Give it the segments in the queue's order, each with the queue's horizon just after it was
- * taken. It may take the contents of `flow`. */
-MUST_CHECK struct error *stitcher_add(struct stitcher *stitcher,
-				      const struct timed_segment *segment, struct flow *flow,
+ * taken. It may take the contents of `digest`. */
+MUST_CHECK struct error *stitcher_add(struct stitcher *stitcher, struct digest *digest,
 				      uint64_t horizon);
 
 MUST_CHECK struct error *stitcher_finish(struct stitcher *stitcher);

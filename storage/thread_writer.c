@@ -8,10 +8,18 @@ void thread_writer_init(struct thread_writer *writer, struct index_sink *sink,
 			const struct thread *thread)
 {
 	*writer = (struct thread_writer){ .sink = sink, .thread = thread, .cpu = -1 };
+	call_writer_init(&writer->calls, &sink->profile, sink->db, thread->number);
+}
+
+void digest_deinit(struct digest *digest)
+{
+	flow_deinit(&digest->flow);
+	call_summary_deinit(&digest->calls);
 }
 
 void thread_writer_deinit(struct thread_writer *writer)
 {
+	call_writer_deinit(&writer->calls);
 	array_deinit(&writer->counts);
 	free(writer->first_error);
 }
@@ -58,9 +66,18 @@ static struct error *write_note(struct thread_writer *writer, const struct flow_
 		      value_text(detail), value_integer(seq));
 }
 
+/* The side band can give times to a thread whose instructions have none. */
+static uint64_t call_time(const struct thread_writer *writer, uint64_t tsc)
+{
+	return writer->has_time ? tsc : NO_TSC;
+}
+
 static struct error *write_event(struct thread_writer *writer, const struct task_event *event)
 {
 	struct flow_note note = { .name = event_name(event->kind), .tsc = event->tsc };
+	if (event->kind == EVENT_EXEC)
+		TRY(call_writer_cut(&writer->calls, writer->summary.insn_count,
+				    call_time(writer, writer->floor_tsc)));
 	return write_note(writer, &note, event->cpu, event->detail ?: "");
 }
 
@@ -107,7 +124,7 @@ static void advance_to(struct thread_writer *writer, uint64_t idx)
 }
 
 static struct error *write_chunk(struct thread_writer *writer, struct segment segment,
-				 const struct flow_stretch *stretch)
+				 const struct flow_stretch *stretch, struct piece_reader *pieces)
 {
 	struct thread_summary *summary = &writer->summary;
 	writer->has_time |= stretch->last_tsc != NO_TSC;
@@ -120,13 +137,25 @@ static struct error *write_chunk(struct thread_writer *writer, struct segment se
 				 writer->sink->recording->clock.start_tsc);
 	summary->first_tsc = summary->insn_count ? summary->first_tsc : first_tsc;
 	summary->last_tsc = MAX(stretch->last_tsc, first_tsc);
-	return DB_RUN(
-		writer->sink->db, NULL, "INSERT INTO chunks VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		value_integer(writer->thread->number), value_integer(summary->insn_count),
-		value_integer(stretch->count), value_integer(first_tsc),
-		value_integer(summary->last_tsc), value_integer_if(stretch->cpu >= 0, stretch->cpu),
-		value_integer(segment.stream), value_integer(segment.offset),
-		value_integer(segment.size), value_integer(stretch->first));
+
+	struct checkpoint calls = { 0 };
+	struct error *err = call_writer_add(&writer->calls, pieces, stretch, summary->insn_count,
+					    call_time(writer, first_tsc), &calls);
+	err = err
+		      ?: DB_RUN(writer->sink->db, NULL,
+				"INSERT INTO chunks VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+				"?, ?)",
+				value_integer(writer->thread->number),
+				value_integer(summary->insn_count), value_integer(stretch->count),
+				value_integer(first_tsc), value_integer(summary->last_tsc),
+				value_integer_if(stretch->cpu >= 0, stretch->cpu),
+				value_integer(segment.stream), value_integer(segment.offset),
+				value_integer(segment.size), value_integer(stretch->first),
+				value_integer(calls.top_first_idx), value_integer(calls.top_id),
+				value_integer(calls.short_calls), value_integer(calls.short_depth),
+				value_blob(calls.verdicts.at, calls.verdicts.length));
+	text_deinit(&calls.verdicts);
+	return err;
 }
 
 static void add_totals(struct thread_writer *writer, const struct flow *flow,
@@ -139,13 +168,17 @@ static void add_totals(struct thread_writer *writer, const struct flow *flow,
 		writer->tsc_errors[i] += stretch->tsc_errors[i];
 }
 
-struct error *thread_writer_add(struct thread_writer *writer, struct segment segment,
-				const struct flow *flow, const struct flow_stretch *stretch)
+struct error *thread_writer_add(struct thread_writer *writer, const struct digest *digest,
+				const struct flow_stretch *stretch, struct piece_reader *pieces)
 {
+	const struct flow *flow = &digest->flow;
 	TRY(write_side_band(writer, stretch->begin_tsc));
 	TRY(write_cpu_change(writer, stretch));
 	if (stretch->count)
-		TRY(write_chunk(writer, segment, stretch));
+		TRY(write_chunk(writer, digest->timed.segment, stretch, pieces));
+	else
+		TRY(call_writer_add(&writer->calls, pieces, stretch, writer->summary.insn_count,
+				    call_time(writer, writer->floor_tsc), NULL));
 
 	uint64_t first_idx = writer->summary.insn_count;
 	for (uint32_t i = 0; i < stretch->note_count; i++) {
@@ -155,7 +188,8 @@ struct error *thread_writer_add(struct thread_writer *writer, struct segment seg
 	}
 	advance_to(writer, first_idx + stretch->count);
 	if (writer->has_time)
-		writer->floor_tsc = MAX(writer->floor_tsc, writer->summary.last_tsc);
+		writer->floor_tsc = MAX(MAX(writer->floor_tsc, writer->summary.last_tsc),
+					writer->calls.last_tsc);
 	add_totals(writer, flow, stretch);
 	return NULL;
 }
@@ -174,6 +208,8 @@ struct error *thread_writer_finish(struct thread_writer *writer)
 {
 	const struct thread *thread = writer->thread;
 	const struct thread_summary *summary = &writer->summary;
+	TRY(call_writer_finish(&writer->calls, summary->insn_count,
+			       call_time(writer, writer->floor_tsc)));
 	TRY(write_side_band(writer, UINT64_MAX));
 	if (thread == writer->sink->recording->unknown_thread && !summary->insn_count &&
 	    !writer->counts.count)

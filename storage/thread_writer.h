@@ -6,14 +6,14 @@
 #ifndef STORAGE_THREAD_WRITER_H
 #define STORAGE_THREAD_WRITER_H
 
-#include "decode/flow.h"
-#include "storage/db.h"
+#include "storage/call_writer.h"
 #include "storage/index.h"
 
 /* What all the writers of an index share. */
 struct index_sink {
 	struct db *db;
 	const struct recording *recording;
+	struct profile_writer profile;
 	uint64_t last_seq;
 };
 
@@ -27,6 +27,7 @@ struct thread_writer {
 	struct index_sink *sink;
 	const struct thread *thread;
 	struct thread_summary summary;
+	struct call_writer calls;
 
 	uint64_t floor_tsc; /* nothing that follows is earlier */
 	bool has_time;	    /* some instruction has a TSC of its own */
@@ -44,10 +45,20 @@ void thread_writer_init(struct thread_writer *writer, struct index_sink *sink,
 			const struct thread *thread);
 void thread_writer_deinit(struct thread_writer *writer);
 
-/* `stretch` is the thread's next, and part of the `flow` of `segment`. */
-MUST_CHECK struct error *thread_writer_add(struct thread_writer *writer, struct segment segment,
-					   const struct flow *flow,
-					   const struct flow_stretch *stretch);
+/* A segment, as a worker has made it ready. A zeroed one is empty. */
+struct digest {
+	struct timed_segment timed;
+	struct flow flow; /* without its transfers */
+	struct call_summary calls;
+};
+
+void digest_deinit(struct digest *digest);
+
+/* `stretch` is the thread's next, and the digest's; `pieces` has come as far as it. */
+MUST_CHECK struct error *thread_writer_add(struct thread_writer *writer,
+					   const struct digest *digest,
+					   const struct flow_stretch *stretch,
+					   struct piece_reader *pieces);
 
 /* Write the remaining events, and the thread's totals. */
 MUST_CHECK struct error *thread_writer_finish(struct thread_writer *writer);

@@ -1,0 +1,190 @@
+#include "storage/tree_builder.h"
+
+#include "base/cleanup.h"
+#include "base/map.h"
+#include "base/varint.h"
+
+/* In place of a parent; and what becomes of a node that is not carried over. */
+#define LIVE_ANCHOR (UINT32_MAX - 1)
+#define ENDED_ANCHOR UINT32_MAX
+#define NOT_YET (UINT32_MAX - 1)
+#define FOLDED UINT32_MAX
+
+static bool is_anchor(const struct built_node *node)
+{
+	return node->parent >= LIVE_ANCHOR;
+}
+
+void tree_builder_deinit(struct tree_builder *tree)
+{
+	array_deinit(&tree->nodes);
+	free(tree->slots);
+}
+
+static uint32_t *find_slot(const struct tree_builder *tree, uint32_t parent, uint32_t function)
+{
+	size_t mask = ((size_t)1 << tree->slot_bits) - 1;
+	for (size_t i = ((uint64_t)parent << 32 | function) * 0x9e3779b97f4a7c15u >>
+			(64 - tree->slot_bits);
+	     ; i = (i + 1) & mask) {
+		uint32_t *slot = &tree->slots[i];
+		if (!*slot || (tree->nodes.at[*slot - 1].parent == parent &&
+			       tree->nodes.at[*slot - 1].function == function))
+			return slot;
+	}
+}
+
+static void make_room(struct tree_builder *tree)
+{
+	if (tree->slots && 2 * tree->nodes.count < (size_t)1 << tree->slot_bits)
+		return;
+	free(tree->slots);
+	tree->slot_bits = MAX(tree->slot_bits + 2, 10);
+	tree->slots = xcalloc((size_t)1 << tree->slot_bits, sizeof(*tree->slots));
+	array_each(node, &tree->nodes)
+		if (node->parent != LIVE_ANCHOR)
+			*find_slot(tree, node->parent, node->function) = node - tree->nodes.at + 1;
+}
+
+uint32_t tree_child(struct tree_builder *tree, uint32_t parent, uint32_t function)
+{
+	make_room(tree);
+	uint32_t *slot = find_slot(tree, parent, function);
+	if (!*slot) {
+		array_add(&tree->nodes, { parent, function });
+		*slot = tree->nodes.count;
+	}
+	return *slot - 1;
+}
+
+uint32_t tree_add_anchor(struct tree_builder *tree, uint32_t thread)
+{
+	make_room(tree);
+	array_add(&tree->nodes, { LIVE_ANCHOR, thread });
+	return tree->nodes.count - 1;
+}
+
+void tree_end_anchor(struct tree_builder *tree, uint32_t anchor)
+{
+	tree->nodes.at[anchor].parent = ENDED_ANCHOR;
+}
+
+uint32_t tree_put_caller(struct tree_builder *tree, uint32_t anchor, uint32_t function)
+{
+	uint32_t above = tree_add_anchor(tree, tree->nodes.at[anchor].function);
+	tree->nodes.at[anchor] = (struct built_node){ above, function };
+	*find_slot(tree, above, function) = anchor + 1;
+	return above;
+}
+
+/* Copying a tree merges equal paths. */
+struct copy {
+	const struct tree_builder *from;
+	struct tree_builder to;
+	uint32_t *numbers; /* in the copy, by number in the original */
+	bool *is_pinned;
+	uint64_t least_insns; /* smaller subtrees fold */
+};
+
+static uint32_t copy_node(struct copy *copy, uint32_t number)
+{
+	const struct built_node *node = &copy->from->nodes.at[number];
+	if (is_anchor(node))
+		return node->parent == LIVE_ANCHOR
+			       ? tree_add_anchor(&copy->to, node->function)
+			       : tree_child(&copy->to, ENDED_ANCHOR, node->function);
+
+	bool is_kept = copy->is_pinned[number] || node->cost.insns >= copy->least_insns;
+	if (copy->numbers[node->parent] == FOLDED || (!is_kept && !node->cost.insns))
+		return FOLDED;
+	uint32_t made = tree_child(&copy->to, copy->numbers[node->parent],
+				   is_kept ? node->function : NO_FUNCTION);
+	copy->to.nodes.at[made].calls += node->calls;
+	cost_add(&copy->to.nodes.at[made].cost, node->cost);
+	return is_kept ? made : FOLDED;
+}
+
+static void copy_nodes(struct copy *copy)
+{
+	/* A caller that was put above a lineage comes after it, so parents may have to go first. */
+	ARRAY(uint32_t) waiting = { 0 };
+	for (uint32_t i = 0; i < copy->from->nodes.count; i++) {
+		for (uint32_t number = i; number < LIVE_ANCHOR && copy->numbers[number] == NOT_YET;
+		     number = copy->from->nodes.at[number].parent)
+			array_add(&waiting, number);
+		while (waiting.count) {
+			uint32_t number = waiting.at[--waiting.count];
+			copy->numbers[number] = copy_node(copy, number);
+		}
+	}
+	array_deinit(&waiting);
+}
+
+static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uint64_t least_insns)
+{
+	free(TAKE(tree->slots));
+	CLEANUP(free) uint32_t *numbers = xcalloc(tree->nodes.count, sizeof(*numbers));
+	CLEANUP(free) bool *is_pinned = xcalloc(tree->nodes.count, sizeof(*is_pinned));
+	for (size_t i = 0; i < tree->nodes.count; i++)
+		numbers[i] = NOT_YET;
+	array_each(pin, &pins->numbers)
+		is_pinned[**pin] = true;
+
+	struct copy copy = {
+		tree, { .slot_bits = MAX(tree->slot_bits, 2) - 2 }, numbers, is_pinned, least_insns
+	};
+	copy_nodes(&copy);
+	array_each(pin, &pins->numbers)
+		**pin = numbers[**pin];
+	tree_builder_deinit(tree);
+	*tree = copy.to;
+}
+
+/* Each kept node can gain a folded child, so half the budget goes to the largest. */
+static uint64_t least_insns_kept(const struct tree_builder *tree)
+{
+	size_t count_by_bits[65] = { 0 }, kept = 0;
+	array_each(node, &tree->nodes)
+		count_by_bits[node->cost.insns ? 64 - __builtin_clzll(node->cost.insns) : 0]++;
+	unsigned bits = 63;
+	while (bits && (kept += count_by_bits[bits]) <= TREE_BUDGET / 2)
+		bits--;
+	return (uint64_t)1 << bits;
+}
+
+void tree_compact(struct tree_builder *tree, const struct tree_pins *pins)
+{
+	rebuild(tree, pins, 1);
+	if (tree->nodes.count > TREE_BUDGET)
+		rebuild(tree, pins, least_insns_kept(tree));
+	tree->kept = tree->nodes.count;
+}
+
+/* True of most recordings: a single lineage for each thread, with no caller found later. */
+static bool is_ready_to_pack(const struct tree_builder *tree)
+{
+	DEINIT(map_deinit) struct map threads = { 0 };
+	array_each(node, &tree->nodes) {
+		if (is_anchor(node) ? map_get(&threads, node->function)
+				    : node->parent > node - tree->nodes.at || !node->cost.insns)
+			return false;
+		if (is_anchor(node))
+			map_put(&threads, node->function, 1);
+	}
+	return tree->nodes.count <= TREE_BUDGET;
+}
+
+void tree_pack(struct tree_builder *tree, struct text *out)
+{
+	if (!is_ready_to_pack(tree))
+		tree_compact(tree, &(struct tree_pins){ 0 });
+	array_each(node, &tree->nodes) {
+		varint_add(out, is_anchor(node) ? 0 : node - tree->nodes.at - node->parent);
+		varint_add(out, is_anchor(node) ? node->function : (uint32_t)(node->function + 1));
+		if (is_anchor(node))
+			continue;
+		varint_add(out, node->calls);
+		varint_add(out, node->cost.insns);
+		varint_add(out, node->cost.ticks);
+	}
+}
