@@ -81,9 +81,12 @@ libcore_a_SOURCES = \
 	decode/symbols.c decode/symbols.h \
 	decode/tasks.c decode/tasks.h \
 	decode/transfer.h \
+	storage/call_fields.c storage/call_fields.h \
 	storage/call_replay.c storage/call_replay.h \
+	storage/call_tree_table.c \
 	storage/call_writer.c storage/call_writer.h \
 	storage/calls.c storage/calls.h \
+	storage/calls_table.c \
 	storage/chunk_calls.c storage/chunk_calls.h \
 	storage/chunks.c storage/chunks.h \
 	storage/db.c storage/db.h \
@@ -115,6 +118,7 @@ libcore_a_SOURCES = \
 libui_a_SOURCES =
 
 ptscope_SOURCES = \
+	src/call_listing.c src/call_listing.h \
 	src/cell.c src/cell.h \
 	src/cmd_demo.c \
 	src/cmd_dump.c \
@@ -124,6 +128,7 @@ ptscope_SOURCES = \
 	src/command.c src/command.h \
 	src/commands.def \
 	src/facts.c src/facts.h \
+	src/field_choice.c src/field_choice.h \
 	src/json.c src/json.h \
 	src/listing.c src/listing.h \
 	src/main.c \
@@ -182,4 +187,5 @@ include decode/images.am
 include decode/inputs.am
 include decode/names.am
 include src/record/local.am
+include tests/stacks.am
 include ui/local.am

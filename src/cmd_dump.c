@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/position.h"
+#include "src/call_listing.h"
 #include "src/listing.h"
 #include "src/report.h"
 #include "src/session.h"
@@ -54,6 +55,23 @@ static struct error *list_steps(struct index *index, struct request request,
 	return NULL;
 }
 
+static struct error *list_instructions(struct index *index, struct request request,
+				       const char *fields, struct table *table)
+{
+	CLEANUP(listing_destroy) struct listing *listing = NULL;
+	TRY(listing_create(index, request.from.thread, fields, table, &listing));
+	/* One field is a list, for diff or sort. */
+	table->has_header &= table->columns.count > 1 || table->format != FORMAT_TABLE;
+
+	uint64_t gaps = 0;
+	TRY(list_steps(index, request, listing, &gaps));
+	if (fields && gaps)
+		report("instructions are missing in %" PRIu64
+		       " place%s; without --fields, each is shown",
+		       gaps, gaps == 1 ? "" : "s");
+	return NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
 	struct request request = { .count = UINT64_MAX };
@@ -65,20 +83,12 @@ static struct error *run(struct invocation *call)
 	session_warn(index);
 	TRY(read_request(call, index, &request));
 
-	const char *fields = option_value(call, "fields");
-	CLEANUP(listing_destroy) struct listing *listing = NULL;
-	TRY(listing_create(index, request.from.thread, fields, &table, &listing));
-	/* One field is a list, for diff or sort. */
-	table.has_header &= table.columns.count > 1 || table.format != FORMAT_TABLE;
-
-	uint64_t gaps = 0;
-	TRY(list_steps(index, request, listing, &gaps));
-	TRY(table_finish(&table));
-	if (fields && gaps)
-		report("instructions are missing in %" PRIu64
-		       " place%s; without --fields, each is shown",
-		       gaps, gaps == 1 ? "" : "s");
-	return NULL;
+	if (option_value(call, "calls"))
+		TRY(list_calls(index, request.from, request.direction, request.count,
+			       option_value(call, "fields"), &table));
+	else
+		TRY(list_instructions(index, request, option_value(call, "fields"), &table));
+	return table_finish(&table);
 }
 
 const struct command command_dump = {
@@ -86,21 +96,23 @@ const struct command command_dump = {
 	.operands = "FILE",
 	.least_operands = 1,
 	.most_operands = 1,
-	.summary = "Print the instructions that a thread ran",
+	.summary = "Print the instructions that a thread ran, or its calls",
 	.options =
 		(const struct command_option[]){
 			{ "at", 0, "POS", "Start at [TID:] an index, tsc=N, 12.5ms, 50% or end" },
-			{ "count", 'n', "N", "Stop after N instructions" },
+			{ "count", 'n', "N", "Stop after N instructions or calls" },
+			{ "calls", 0, NULL, "Print calls, beginning with the stack at the start" },
 			{ "reverse", 'r', NULL,
 			  "Go backwards; from the end, unless --at says otherwise" },
 			{ "fields", 0, "LIST",
-			  "Only instructions, with these columns of the SQL table" },
+			  "Print just these columns of the SQL table, and no events" },
 			TABLE_OPTIONS,
 			SESSION_OPTIONS,
 			{ 0 },
 		},
 	.examples = "ptscope dump run.data --at end --reverse --count 50\n"
 		    "ptscope dump run.data --at 4412:12.5ms --count 1000\n"
+		    "ptscope dump run.data --calls --at 50% --count 100\n"
 		    "ptscope dump run.data --fields ip,function --format csv",
 	.run = run,
 };

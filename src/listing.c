@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/number.h"
+#include "src/field_choice.h"
 #include "storage/fields.h"
 
 enum { MEMO_BITS = 16 };
@@ -38,7 +38,7 @@ struct listing {
 static const struct field *find_field(const char *name)
 {
 	for (size_t i = 0; i < field_count; i++)
-		if (!strcasecmp(fields[i].name, name))
+		if (!strcmp(fields[i].name, name))
 			return &fields[i];
 	return NULL;
 }
@@ -86,27 +86,17 @@ static void add_usual_columns(struct listing *listing)
 		add_column(listing, "", "recovered", AS_KIND, 0);
 }
 
-static struct error *unknown_field(const char *name)
-{
-	DEINIT(text_deinit) struct text valid = { 0 };
-	for (size_t i = 0; i < field_count; i++)
-		text_printf(&valid, "%s%s", i ? ", " : "", fields[i].name);
-	return error_hint(error_new(ERROR_USAGE, "there is no field '%s'", name),
-			  "the fields are %s", text_string(&valid));
-}
-
 static struct error *add_named_columns(struct listing *listing, const char *names)
 {
-	CLEANUP(free) char *copy = xstrdup(names);
-	char *rest = NULL;
-	for (char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-		const struct field *field = find_field(name);
-		if (!field)
-			return unknown_field(name);
-		add_column(listing, field->name, name, AS_FIELD,
-			   field == &fields[FIELD_IDX] ? idx_width(listing) : 0);
-	}
-	return listing->columns.count ? NULL : unknown_field("");
+	CLEANUP(free) const char **valid = xcalloc(field_count + 1, sizeof(*valid));
+	for (size_t i = 0; i < field_count; i++)
+		valid[i] = fields[i].name;
+	DEINIT(field_choice_deinit) struct field_choice chosen;
+	TRY(field_choice_init(&chosen, names, valid));
+	array_each(field, &chosen.numbers)
+		add_column(listing, valid[*field], valid[*field], AS_FIELD,
+			   *field == FIELD_IDX ? idx_width(listing) : 0);
+	return NULL;
 }
 
 struct error *listing_create(struct index *index, uint32_t thread, const char *names,

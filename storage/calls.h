@@ -23,6 +23,11 @@ struct call {
 	unsigned flags;
 };
 
+static inline int call_compare(const struct call *a, const struct call *b)
+{
+	return COMPARE(a->first_idx, b->first_idx) ?: COMPARE(a->depth, b->depth);
+}
+
 /* The innermost call that holds an instruction. `idx` is below the thread's insn_count. */
 MUST_CHECK struct error *call_at(struct index *index, uint32_t thread, uint64_t idx,
 				 struct call *out);

@@ -83,10 +83,9 @@ static struct error *add_long_calls(struct index *index, struct call_list *list)
 	return NULL;
 }
 
-static int in_order(const void *left, const void *right)
+static int in_order(const void *a, const void *b)
 {
-	const struct call *a = left, *b = right;
-	return COMPARE(a->first_idx, b->first_idx) ?: COMPARE(a->depth, b->depth);
+	return call_compare(a, b);
 }
 
 static struct error *fill(struct index *index, struct call_list *list)

@@ -15,21 +15,24 @@ static void add_columns(struct text *sql)
 
 static enum column_role role(int column)
 {
+	if (column >= 0 && !strcmp(fields[column].name, "time_ns"))
+		return COLUMN_NS;
 	return column == FIELD_THREAD ? COLUMN_THREAD
 	       : column == FIELD_IDX  ? COLUMN_IDX
 	       : column == FIELD_TSC  ? COLUMN_TSC
 				      : COLUMN_OTHER;
 }
 
-static struct error *seek(struct index *index, void *slot, uint32_t thread, uint64_t idx,
-			  struct row_extent *out)
+static struct error *step(const struct scan *scan, void *slot, bool is_first, uint64_t *key,
+			  bool *found)
 {
 	struct row *row = slot;
-	row->described.index = index;
-	row->described.thread = thread;
-	row->described.idx = idx;
+	struct described *described = &row->described;
+	*found = scan_next_idx(scan, is_first, described->idx, described->idx + 1, key);
+	described->index = scan->index;
+	described->thread = scan->thread;
+	described->idx = *key;
 	row->is_decoded = false;
-	*out = (struct row_extent){ idx, idx + 1 };
 	return NULL;
 }
 
@@ -55,7 +58,7 @@ const struct thread_table instructions_table = {
 	.row_size = sizeof(struct row),
 	.add_columns = add_columns,
 	.role = role,
-	.seek = seek,
+	.step = step,
 	.get = get,
 	.row_deinit = row_deinit,
 };

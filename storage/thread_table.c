@@ -12,28 +12,22 @@ struct table {
 	struct binding bound;
 };
 
-/* Both ends are included. */
-struct bounds {
-	int64_t least, most;
-};
-
 struct cursor {
 	sqlite3_vtab_cursor base;
-	struct binding bound;
-	enum direction direction;
-	struct bounds wanted[COLUMN_TSC + 1]; /* by role */
-
-	int64_t thread;
-	struct bounds visited; /* of this thread's instructions */
-	struct row_extent extent;
+	const struct thread_table *table;
+	struct scan scan;
+	char *name;
 	bool at_end;
 	void *row;
+	uint64_t key;
 };
 
 /* A plan is a string that EXPLAIN QUERY PLAN shows: a word for each argument, as in "thread= idx>".
  */
 static const char *const role_names[] = {
-	[COLUMN_THREAD] = "thread", [COLUMN_IDX] = "idx", [COLUMN_TSC] = "tsc"
+	[COLUMN_THREAD] = "thread", [COLUMN_IDX] = "idx",	[COLUMN_TSC] = "tsc",
+	[COLUMN_NS] = "ns",	    [COLUMN_LAST] = "last",	[COLUMN_DEPTH] = "depth",
+	[COLUMN_KEY] = "key",	    [COLUMN_PARENT] = "parent", [COLUMN_NAME] = "name",
 };
 
 enum { PLAN_FORWARD, PLAN_BACKWARD };
@@ -99,6 +93,23 @@ static bool gives_order(const struct thread_table *table, const sqlite3_index_in
 	return info->nOrderBy > 0;
 }
 
+/* A name is pushed down only where it is compared byte for byte. */
+static bool is_usable(sqlite3_index_info *info, int i, enum column_role role)
+{
+	char relation = relation_of(info->aConstraint[i].op);
+	if (role == COLUMN_NAME &&
+	    (relation != '=' || strcmp(sqlite3_vtab_collation(info, i), "BINARY")))
+		return false;
+	return info->aConstraint[i].usable && role != COLUMN_OTHER && relation;
+}
+
+static double selectivity(enum column_role role, char relation)
+{
+	if (role == COLUMN_THREAD || role == COLUMN_DEPTH)
+		return 10;
+	return relation == '=' && role != COLUMN_NAME ? 1e10 : 1e3;
+}
+
 static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
 	const struct thread_table *table = ((struct table *)base)->bound.table;
@@ -108,11 +119,11 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
 	for (int i = 0, arguments = 0; i < info->nConstraint; i++) {
 		enum column_role role = table->role(info->aConstraint[i].iColumn);
 		char relation = relation_of(info->aConstraint[i].op);
-		if (!info->aConstraint[i].usable || role == COLUMN_OTHER || !relation)
+		if (!is_usable(info, i, role))
 			continue;
 		text_printf(&plan, "%s%c ", role_names[role], relation);
 		info->aConstraintUsage[i].argvIndex = ++arguments;
-		rows /= role == COLUMN_THREAD ? 10 : relation == '=' ? 1e10 : 1e3;
+		rows /= selectivity(role, relation);
 		/* An IN list also arrives as '=', but SQLite then does its own ordering. */
 		has_one_thread |= role == COLUMN_THREAD && relation == '=';
 	}
@@ -129,9 +140,11 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 {
-	struct cursor *cursor = xcalloc(1, sizeof(*cursor));
-	cursor->bound = ((struct table *)base)->bound;
-	cursor->row = xcalloc(1, cursor->bound.table->row_size);
+	const struct binding *bound = &((struct table *)base)->bound;
+	struct cursor *cursor = xmalloc(sizeof(*cursor));
+	*cursor = (struct cursor){ .table = bound->table,
+				   .scan.index = bound->index,
+				   .row = xcalloc(1, bound->table->row_size) };
 	*out = &cursor->base;
 	return SQLITE_OK;
 }
@@ -139,9 +152,10 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = (struct cursor *)base;
-	if (cursor->bound.table->row_deinit)
-		cursor->bound.table->row_deinit(cursor->row);
+	if (cursor->table->row_deinit)
+		cursor->table->row_deinit(cursor->row);
 	free(cursor->row);
+	free(cursor->name);
 	free(cursor);
 	return SQLITE_OK;
 }
@@ -171,82 +185,107 @@ static void narrow(struct bounds *bounds, char relation, sqlite3_value *argument
 		bounds->most = MIN(bounds->most, number);
 }
 
-static struct error *find_visited(struct cursor *cursor)
+/* Turn bounds on the time since the start into bounds on the TSC. */
+static void narrow_by_ns(struct scan *scan)
 {
-	struct index *index = cursor->bound.index;
-	const struct thread_summary *thread = index_thread(index, cursor->thread);
-	struct bounds idx = cursor->wanted[COLUMN_IDX], tsc = cursor->wanted[COLUMN_TSC];
+	const struct clock *clock = index_clock(scan->index);
+	struct bounds ns = scan->wanted[COLUMN_NS], *tsc = &scan->wanted[COLUMN_TSC];
+	if (ns.most < 0)
+		tsc->most = -1;
+	else if (clock_has_rate(clock) && ns.most < INT64_MAX)
+		tsc->most = MIN((uint64_t)MAX(tsc->most, 0), clock_tsc_at_ns(clock, ns.most));
+	if (clock_has_rate(clock) && ns.least > 0)
+		tsc->least = MAX(tsc->least,
+				 (int64_t)MIN(clock_tsc_at_ns(clock, ns.least - 1), INT64_MAX));
+}
+
+static struct error *find_visited(struct scan *scan)
+{
+	const struct thread_summary *thread = index_thread(scan->index, scan->thread);
+	struct bounds idx = scan->wanted[COLUMN_IDX], tsc = scan->wanted[COLUMN_TSC];
 	uint64_t first = 0, end = thread->insn_count;
-	if (tsc.least > tsc.most ||
-	    (thread->first_tsc == NO_TSC && cursor->bound.table->needs_time))
-		end = 0;
-	else if (thread->first_tsc != NO_TSC && tsc.most < INT64_MAX)
-		TRY(instructions_until(index, thread->thread, tsc.most, &end));
-	if (end && thread->first_tsc != NO_TSC && tsc.least > 0)
-		TRY(instructions_until(index, thread->thread, tsc.least - 1, &first));
-	cursor->visited =
-		(struct bounds){ MAX(idx.least, (int64_t)first), MIN(idx.most, (int64_t)end - 1) };
+	if (thread->first_tsc != NO_TSC && tsc.most < INT64_MAX)
+		TRY(instructions_until(scan->index, thread->thread, MAX(tsc.most, 0), &end));
+	if (thread->first_tsc != NO_TSC && tsc.least > 0)
+		TRY(instructions_until(scan->index, thread->thread, tsc.least - 1, &first));
+	/* A call can begin at a time that is a little before that of its first instruction. */
+	scan->visited =
+		(struct bounds){ MAX(idx.least, (int64_t)first), MIN(idx.most, (int64_t)end) };
 	return NULL;
 }
 
-static bool includes(struct bounds bounds, int64_t number)
+bool scan_next_idx(const struct scan *scan, bool is_first, uint64_t first_idx, uint64_t end_idx,
+		   uint64_t *out)
 {
-	return number >= bounds.least && number <= bounds.most;
-}
-
-static struct error *seek(struct cursor *cursor, uint64_t idx)
-{
-	return cursor->bound.table->seek(cursor->bound.index, cursor->row, cursor->thread, idx,
-					 &cursor->extent);
+	int64_t last_idx = index_thread(scan->index, scan->thread)->insn_count - 1;
+	struct bounds visited = { scan->visited.least, MIN(scan->visited.most, last_idx) };
+	if (scan->direction == FORWARD)
+		*out = is_first ? (uint64_t)visited.least : end_idx;
+	else
+		*out = is_first ? (uint64_t)visited.most : first_idx - 1;
+	return bounds_include(visited, *out);
 }
 
 /* Go to the first row of `thread`, or of the next thread that has one. */
 static struct error *enter_thread(struct cursor *cursor, int64_t thread)
 {
-	for (cursor->thread = thread; includes(cursor->wanted[COLUMN_THREAD], cursor->thread);
-	     cursor->thread += cursor->direction) {
-		TRY(find_visited(cursor));
-		if (cursor->visited.least <= cursor->visited.most)
-			return seek(cursor, cursor->direction == FORWARD ? cursor->visited.least
-									 : cursor->visited.most);
+	struct scan *scan = &cursor->scan;
+	bool found = false;
+	for (; !found && bounds_include(scan->wanted[COLUMN_THREAD], thread);
+	     thread += scan->direction) {
+		scan->thread = thread;
+		TRY(find_visited(scan));
+		if (scan->visited.least <= scan->visited.most)
+			TRY(cursor->table->step(scan, cursor->row, true, &cursor->key, &found));
 	}
-	cursor->at_end = true;
+	cursor->at_end = !found;
 	return NULL;
+}
+
+static void read_plan(struct cursor *cursor, const char *plan, int argc, sqlite3_value **argv)
+{
+	for (int i = 0; i < argc; i++) {
+		enum column_role role = COLUMN_THREAD;
+		while (role < COLUMN_NAME &&
+		       strncmp(plan, role_names[role], strlen(role_names[role])))
+			role++;
+		plan += strlen(role_names[role]);
+		if (role != COLUMN_NAME)
+			narrow(&cursor->scan.wanted[role], *plan, argv[i]);
+		else if (!cursor->name && sqlite3_value_type(argv[i]) == SQLITE_TEXT)
+			cursor->name = xstrdup((const char *)sqlite3_value_text(argv[i]));
+		plan += strlen("= ");
+	}
 }
 
 static int start_scan(sqlite3_vtab_cursor *base, int way, const char *plan, int argc,
 		      sqlite3_value **argv)
 {
 	struct cursor *cursor = (struct cursor *)base;
-	struct bounds *threads = &cursor->wanted[COLUMN_THREAD];
-	*threads = (struct bounds){ 0, (int64_t)index_thread_count(cursor->bound.index) - 1 };
-	cursor->wanted[COLUMN_IDX] = cursor->wanted[COLUMN_TSC] = (struct bounds){ 0, INT64_MAX };
-	for (int i = 0; i < argc; i++) {
-		enum column_role role = COLUMN_THREAD;
-		while (role < COLUMN_TSC &&
-		       strncmp(plan, role_names[role], strlen(role_names[role])))
-			role++;
-		plan += strlen(role_names[role]);
-		narrow(&cursor->wanted[role], *plan, argv[i]);
-		plan += strlen("= ");
-	}
+	struct scan *scan = &cursor->scan;
+	struct bounds *threads = &scan->wanted[COLUMN_THREAD];
+	for (size_t role = 0; role < COLUMN_ROLE_COUNT; role++)
+		scan->wanted[role] = (struct bounds){ 0, INT64_MAX };
+	threads->most = (int64_t)index_thread_count(scan->index) - 1;
+	free(TAKE(cursor->name));
 
-	cursor->direction = way == PLAN_BACKWARD ? BACKWARD : FORWARD;
-	cursor->at_end = false;
-	return to_status(cursor,
-			 enter_thread(cursor, cursor->direction == FORWARD ? threads->least
-									   : threads->most));
+	read_plan(cursor, plan, argc, argv);
+	narrow_by_ns(scan);
+	scan->name = cursor->name;
+	scan->direction = way == PLAN_BACKWARD ? BACKWARD : FORWARD;
+	return to_status(cursor, enter_thread(cursor, scan->direction == FORWARD ? threads->least
+										 : threads->most));
 }
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = (struct cursor *)base;
-	int64_t idx = cursor->direction == FORWARD ? cursor->extent.end_idx
-						   : cursor->extent.first_idx - 1;
-	return to_status(cursor,
-			 includes(cursor->visited, idx)
-				 ? seek(cursor, idx)
-				 : enter_thread(cursor, cursor->thread + cursor->direction));
+	const struct scan *scan = &cursor->scan;
+	bool found;
+	struct error *err = cursor->table->step(scan, cursor->row, false, &cursor->key, &found);
+	return to_status(
+		cursor,
+		err || found ? err : enter_thread(cursor, (int64_t)scan->thread + scan->direction));
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
@@ -258,8 +297,8 @@ static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int co
 {
 	struct cursor *cursor = (struct cursor *)base;
 	struct value value = { 0 };
-	int status = to_status(
-		cursor, cursor->bound.table->get(cursor->bound.index, cursor->row, column, &value));
+	int status = to_status(cursor,
+			       cursor->table->get(cursor->scan.index, cursor->row, column, &value));
 	if (value.type == VALUE_INTEGER)
 		sqlite3_result_int64(result, value.integer);
 	else if (value.type == VALUE_TEXT)
@@ -273,7 +312,7 @@ static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int co
 static int get_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out)
 {
 	const struct cursor *cursor = (struct cursor *)base;
-	*out = cursor->extent.first_idx * index_thread_count(cursor->bound.index) + cursor->thread;
+	*out = cursor->key * (index_thread_count(cursor->scan.index) | 1) + cursor->scan.thread;
 	return SQLITE_OK;
 }
 

@@ -23,13 +23,17 @@ static enum column_role role(int column)
 							   : COLUMN_OTHER;
 }
 
-static struct error *seek(struct index *index, void *slot, uint32_t thread, uint64_t idx,
-			  struct row_extent *out)
+static struct error *step(const struct scan *scan, void *slot, bool is_first, uint64_t *key,
+			  bool *found)
 {
 	struct row *row = slot;
-	row->thread = thread;
-	TRY(tsc_range_at(index, thread, idx, &row->range));
-	*out = (struct row_extent){ row->range.first_idx, row->range.end_idx };
+	uint64_t idx;
+	*found = index_thread(scan->index, scan->thread)->first_tsc != NO_TSC &&
+		 scan_next_idx(scan, is_first, row->range.first_idx, row->range.end_idx, &idx);
+	row->thread = scan->thread;
+	if (*found)
+		TRY(tsc_range_at(scan->index, scan->thread, idx, &row->range));
+	*key = row->range.first_idx;
 	return NULL;
 }
 
@@ -62,10 +66,10 @@ static struct error *get(struct index *index, void *slot, int column, struct val
 
 const struct thread_table tsc_ranges_table = {
 	.name = "tsc_ranges",
-	.needs_time = true,
+
 	.row_size = sizeof(struct row),
 	.add_columns = add_columns,
 	.role = role,
-	.seek = seek,
+	.step = step,
 	.get = get,
 };
