@@ -24,6 +24,7 @@ struct synth *synth_create(void)
 	synth->folder = xasprintf("%s/ptscope-test-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
 	assert_non_null(mkdtemp(synth->folder));
 	setenv("XDG_CACHE_HOME", synth->folder, 1);
+	setenv("XDG_STATE_HOME", synth->folder, 1);
 	synth->path = xasprintf("%s/toy.data", synth->folder);
 	synth->fd = open(synth->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	synth->tsc = 1000000;

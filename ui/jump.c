@@ -99,6 +99,9 @@ DEFINE_ACTION(go_to_mark)
 
 DEFINE_ACTION(copy)
 {
+	if (ui_view(ui)->copy)
+		return ui_view(ui)->copy(ui);
+
 	DEINIT(text_deinit) struct text position = { 0 };
 	position_format(&position, ui->index, settled(ui)->step.at);
 	ui->host.copy(text_string(&position));

@@ -69,6 +69,9 @@ struct view {
 	/* Open the line under the cursor, with ui/edit.h. Without this, it is the line of the
 	 * selected instruction. */
 	struct error *(*edit)(struct ui *ui);
+
+	/* Without this, it is the selected position that is copied. */
+	struct error *(*copy)(struct ui *ui);
 };
 
 const struct view *view_of(enum view_id id);
