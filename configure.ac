@@ -30,6 +30,11 @@ PTSCOPE_PACKAGES([CORE], [sqlite3 >= 3.37 capstone >= 4 libelf libdw liblzma lib
 			  libseccomp libtraceevent jansson])
 PTSCOPE_LIBRARY([ipt], [pt_insn_alloc_decoder])
 PTSCOPE_LIBRARY([iberty], [cplus_demangle])
+PTSCOPE_LIBRARY([z], [crc32_z])
+# These two are loaded only when they are needed, so the build takes just their headers.
+AC_CHECK_HEADERS([archive.h elfutils/debuginfod.h], [],
+		 [AC_MSG_ERROR([the headers of libarchive or libdebuginfod are missing; REMEDY])])
+AC_SEARCH_LIBS([dlopen], [dl])
 PTSCOPE_PACKAGES([UI], [ncursesw inih])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

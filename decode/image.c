@@ -6,45 +6,74 @@
 
 #include "base/cache.h"
 #include "base/number.h"
+#include "decode/image_search.h"
+#include "decode/perf_archive.h"
+#include "decode/symbol_list.h"
 #include "decode/symbols.h"
+
+/* The key under which the image is, or would be. */
+static uint64_t key_of(const struct images *images, const char *path, const struct perf_file_id *id)
+{
+	uint64_t key = XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(id, sizeof(*id)));
+	for (struct image *known; (known = (struct image *)map_get(&images->by_identity, key));
+	     key++)
+		if (!strcmp(known->path, path) && !memcmp(&known->file, id, sizeof(*id)))
+			break;
+	return key;
+}
+
+struct image *images_find(const struct images *images, const char *path,
+			  const struct perf_file_id *file)
+{
+	return (struct image *)map_get(&images->by_identity,
+				       key_of(images, path, file ?: &(struct perf_file_id){ 0 }));
+}
 
 struct image *images_get(struct images *images, const char *path, const struct perf_file_id *file)
 {
-	struct perf_file_id id = file ? *file : (struct perf_file_id){ 0 };
-	uint64_t key = XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(&id, sizeof(id)));
-	for (struct image *known; (known = (struct image *)map_get(&images->by_identity, key));
-	     key++)
-		if (!strcmp(known->path, path) && !memcmp(&known->file, &id, sizeof(id)))
-			return known;
+	struct image *image = images_find(images, path, file);
+	if (image)
+		return image;
 
-	struct image *image = xmalloc(sizeof(*image));
+	image = xmalloc(sizeof(*image));
 	*image = (struct image){
 		.owner = images,
 		.number = images->all.count,
+		.kind = strcmp(path, "[generated]") ? IMAGE_FILE : IMAGE_GENERATED,
 		.path = xstrdup(path),
-		.file = id,
+		.file = file ? *file : (struct perf_file_id){ 0 },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	array_add(&images->all, image);
-	map_put(&images->by_identity, key, (uintptr_t)image);
+	map_put(&images->by_identity, key_of(images, path, &image->file), (uintptr_t)image);
 	return image;
+}
+
+static void image_destroy(struct image *image)
+{
+	symbols_destroy(image->symbols);
+	symbol_list_deinit(&image->listed);
+	image_source_deinit(&image->code);
+	image_source_deinit(&image->debug);
+	array_deinit(&image->packed);
+	free(image->named_file);
+	free(image->problem);
+	free(image->path);
+	free(image);
 }
 
 void images_deinit(struct images *images)
 {
-	array_each(each, &images->all) {
-		struct image *image = *each;
-		symbols_destroy(image->symbols);
-		mapped_file_deinit(&image->contents);
-		array_deinit(&image->packed);
-		array_deinit(&image->listed);
-		free(image->named_file);
-		free(image->problem);
-		free(image->path);
-		free(image);
-	}
+	array_each(image, &images->all)
+		image_destroy(*image);
 	array_deinit(&images->all);
 	map_deinit(&images->by_identity);
+	perf_archive_destroy(images->archive);
+	free(images->origin.other_host);
+	free(images->origin.release);
+	free(images->origin.kcore_folder);
+	free(images->origin.archive);
+	free(images->origin.reference);
 }
 
 const char *image_name(const struct image *image)
@@ -89,46 +118,56 @@ static struct error *load_packed(struct image *image)
 	CLEANUP(free)
 	char *name = xasprintf("%016" PRIx64 "-%" PRIu32, image->owner->recording_fingerprint,
 			       image->number);
-	return cache_map(name, unpack, image, &image->contents);
+	TRY(cache_map(name, unpack, image, &image->code.file));
+	image->code.bytes = image->code.file.bytes;
+	return NULL;
 }
 
-static bool names_a_file(const char *path)
+static void find_code(struct image *image)
 {
-	return path[0] == '/' && path[1] != '/'; /* perf writes //anon */
+	CLEANUP(error_destroy)
+	struct error *err = image->packed.count ? load_packed(image) : image_find_code(image);
+	if (err)
+		image->problem = TAKE(err->message);
 }
 
-static struct error *load(struct image *image)
+static void seek_once(struct image *image, atomic_bool *sought, void (*find)(struct image *))
 {
-	if (image->packed.count)
-		return load_packed(image);
-	if (image->named_file)
-		return mapped_file_init(&image->contents, image->named_file);
-	if (!names_a_file(image->path))
-		return error_new(ERROR_FAILED, "the recording does not carry it");
-	return mapped_file_init(&image->contents, image->path);
+	if (*sought)
+		return;
+	pthread_mutex_lock(&image->lock);
+	if (!*sought)
+		find(image);
+	*sought = true;
+	pthread_mutex_unlock(&image->lock);
+}
+
+struct bytes image_peek(struct image *image)
+{
+	seek_once(image, &image->sought_code, find_code);
+	return image->code.bytes;
 }
 
 struct bytes image_bytes(struct image *image)
 {
 	if (!image->loaded) {
-		pthread_mutex_lock(&image->lock);
-		CLEANUP(error_destroy) struct error *err = image->loaded ? NULL : load(image);
-		if (err)
-			image->problem = TAKE(err->message);
+		image_peek(image);
 		image->loaded = true;
-		pthread_mutex_unlock(&image->lock);
 	}
-	return image->contents.bytes;
+	return image->code.bytes;
 }
 
 struct bytes image_debug_bytes(struct image *image)
 {
-	(void)image;
-	return (struct bytes){ 0 };
+	image_bytes(image);
+	seek_once(image, &image->sought_debug, image_find_debug);
+	return image->debug.bytes;
 }
 
 const struct listed_symbol *image_listed_symbols(struct image *image, size_t *count)
 {
+	image_bytes(image);
+	seek_once(image, &image->sought_names, image_find_names);
 	*count = image->listed.count;
 	return image->listed.at;
 }
@@ -139,10 +178,21 @@ void image_set_file(struct image *image, const char *path)
 	image->named_file = xstrdup(path);
 }
 
-uint64_t image_fingerprint(const struct image *image)
+void image_refuse(struct image *image, const char *problem)
 {
-	struct stat status;
-	if (image->packed.count || stat(image->named_file ?: image->path, &status))
-		return 0;
-	return file_fingerprint(&status);
+	if (!atomic_exchange(&image->sought_code, true))
+		image->problem = xstrdup(problem);
+}
+
+uint64_t image_fingerprint(struct image *image, const struct debug_key *key)
+{
+	/* A jitdump is read with the recording, and counts towards that one's fingerprint. */
+	bool is_elsewhere = !image->packed.count && image->kind != IMAGE_JITDUMP;
+	uint64_t stamps[] = {
+		is_elsewhere ? image_code_stamp(image) : 0,
+		is_elsewhere && image_is_of_kernel(image) ? image_kernel_stamp(image) : 0,
+		image_debug_stamp(image, key),
+		image_perf_map_stamp(image),
+	};
+	return XXH3_64bits(stamps, sizeof(stamps));
 }

@@ -5,6 +5,9 @@
 /* A zeroed one gives the defaults. The strings are borrowed while the recording is open. */
 struct image_options {
 	const char *sysroot;
+	const char *archive;	/* from `perf archive`, or a folder laid out as perf's cache */
+	const char *debug_dirs; /* separated by colons, and searched before /usr/lib/debug */
+	const char *vmlinux;
 };
 
 #endif

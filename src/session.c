@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/pipeline.h"
 #include "src/report.h"
@@ -38,6 +39,27 @@ static bool can_draw_bar(void)
 	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb");
 }
 
+static struct error *option_path(const struct invocation *call, const char *name, bool is_folder,
+				 const char **out)
+{
+	struct stat status;
+	*out = option_value(call, name);
+	if (*out && stat(*out, &status))
+		return error_errno("cannot open '%s' for --%s", *out, name);
+	if (*out && is_folder && !S_ISDIR(status.st_mode))
+		return error_new(ERROR_USAGE, "--%s takes a folder, and '%s' is not one", name,
+				 *out);
+	return NULL;
+}
+
+struct error *session_image_options(const struct invocation *call, struct image_options *out)
+{
+	*out = (struct image_options){ .debug_dirs = option_value(call, "debug-dir") };
+	TRY(option_path(call, "sysroot", true, &out->sysroot));
+	TRY(option_path(call, "archive", false, &out->archive));
+	return option_path(call, "vmlinux", false, &out->vmlinux);
+}
+
 struct error *session_open(const struct invocation *call, const char *path, struct index **out)
 {
 	uint64_t workers = 0;
@@ -49,6 +71,7 @@ struct error *session_open(const struct invocation *call, const char *path, stru
 		.force = option_value(call, "force"),
 		.progress = can_draw_bar() ? &progress : NULL,
 	};
+	TRY(session_image_options(call, &options.images));
 
 	CLEANUP(index_close) struct index *index = NULL;
 	struct error *err = index_open(path, &options, &index);
