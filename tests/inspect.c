@@ -36,8 +36,11 @@ static void add_value(struct text *text, struct value value)
 		text_printf(text, "%g", value.real);
 	else if (value.type == VALUE_NULL)
 		text_add(text, "NULL");
-	else
+	else if (value.type == VALUE_TEXT)
 		text_add_bytes(text, value.bytes, value.size);
+	else
+		for (size_t i = 0; i < value.size; i++)
+			text_printf(text, "%02x", (uint8_t)value.bytes[i]);
 }
 
 char *query_text(struct index *index, const char *sql)
@@ -80,6 +83,19 @@ char *steps_text(struct index *index, uint32_t thread)
 		assert_ok(step_move(index, &step, FORWARD, &more));
 	}
 	return text_take(&text);
+}
+
+void assert_text_at(char *text, const char *expected, const char *file, int line)
+{
+	enum { SHOWN = 200 };
+	size_t same = 0;
+	while (text[same] && text[same] == expected[same])
+		same++;
+	size_t from = same > SHOWN ? same - SHOWN : 0;
+	if (text[same] != expected[same])
+		fail_test("%s:%d: at %zu,\n     got \"%.*s\"\nexpected \"%.*s\"", file, line, same,
+			  2 * SHOWN, text + from, 2 * SHOWN, expected + from);
+	free(text);
 }
 
 void assert_truth(const struct synth *synth, struct index *index)

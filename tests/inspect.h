@@ -25,11 +25,9 @@ char *query_text(struct index *index, const char *sql);
 /* A thread's steps: "main+0x4" for an instruction, with '?' if recovered; "[trace_on]"; "!name". */
 char *steps_text(struct index *index, uint32_t thread);
 
-#define assert_text(call, expected)                   \
-	do {                                          \
-		CLEANUP(free) char *text_ = (call);   \
-		assert_string_equal(text_, expected); \
-	} while (0)
+/* It takes `text`, and shows where long ones first differ. */
+#define assert_text(text, expected) assert_text_at(text, expected, __FILE__, __LINE__)
+void assert_text_at(char *text, const char *expected, const char *file, int line);
 
 #define assert_query(sql, expected) assert_text(query_text(subject_index(state), sql), expected)
 #define assert_steps(thread, expected) \

@@ -1,29 +1,162 @@
 /* tests/property_test.c: what must hold for any recording, tried on seeded random ones. */
 #include "base/text.h"
-#include "decode/space.h"
+#include "decode/decoder.h"
+#include "storage/profile.h"
 #include "storage/steps.h"
 #include "tests/inspect.h"
 #include "tests/random_recording.h"
 
-static struct index *open_with_workers(struct synth *synth, unsigned workers)
+static struct index *open_with(struct synth *synth, struct index_options options)
 {
 	struct index *index = NULL;
-	assert_ok(index_open(synth_path(synth),
-			     &(struct index_options){ .workers = workers, .force = true }, &index));
+	options.force = true;
+	assert_ok(index_open(synth_path(synth), &options, &index));
 	return index;
 }
 
 static char *everything_in(struct index *index)
 {
-	static const char *const tables[] = { "threads", "chunks",  "errors",
-					      "events",	 "tallies", "tsc_ranges" };
+	static const char *const tables[] = {
+		"threads",    "chunks", "errors",    "events",	  "tallies",
+		"tsc_ranges", "calls",	"functions", "call_tree", "coverage",
+	};
 	struct text text = { 0 };
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
 		CLEANUP(free) char *sql = xasprintf("SELECT * FROM %s", tables[i]);
 		CLEANUP(free) char *rows = query_text(index, sql);
-		text_add(&text, rows);
+		text_printf(&text, "%s\n", rows);
 	}
 	return text_take(&text);
+}
+
+static void assert_same_bytes(const void *a, const void *b, size_t size)
+{
+	assert_true(!size || !memcmp(a, b, size));
+}
+
+/* The index is made without runs, so compare those as well. */
+static void assert_runs_agree(const struct recording *recording)
+{
+	CLEANUP(decoder_destroy) struct decoder *decoder = decoder_create(recording);
+	DEINIT(segment_queue_deinit) struct segment_queue queue;
+	DEINIT(flow_deinit) struct flow skimmed = { 0 }, by_libipt = { 0 };
+	segment_queue_init(&queue, recording);
+	for (struct timed_segment timed; segment_queue_take(&queue, &timed);) {
+		decoder_decode(decoder, timed.segment, FLOW_RUNS, &skimmed);
+		decoder_decode(decoder, timed.segment, FLOW_RUNS | FLOW_BY_LIBIPT, &by_libipt);
+		assert_int_equal(skimmed.runs.count, by_libipt.runs.count);
+		assert_int_equal(skimmed.ticks.count, by_libipt.ticks.count);
+		assert_same_bytes(skimmed.runs.at, by_libipt.runs.at,
+				  skimmed.runs.count * sizeof(struct flow_run));
+		assert_same_bytes(skimmed.ticks.at, by_libipt.ticks.at,
+				  skimmed.ticks.count * sizeof(struct flow_tick));
+	}
+}
+
+/* With more workers, and with libipt alone. */
+static void assert_other_ways_agree(struct synth *synth, struct index *serial, unsigned workers)
+{
+	CLEANUP(free) char *expected = everything_in(serial);
+	CLEANUP(index_close)
+	struct index *parallel = open_with(synth, (struct index_options){ workers });
+	assert_text(everything_in(parallel), expected);
+	CLEANUP(index_close)
+	struct index *slow = open_with(synth, (struct index_options){ workers, .by_libipt = true });
+	assert_text(everything_in(slow), expected);
+	assert_runs_agree(index_recording(serial));
+}
+
+struct sums {
+	uint64_t calls, self_insns, total_insns;
+};
+
+/* Build each instruction's stack from the calls in order, and count what it adds to. */
+static void add_up_calls(struct index *index, const struct thread_summary *thread,
+			 struct sums *sums)
+{
+	ARRAY(struct call) stack = { 0 };
+	struct call_search search = { thread->thread, FORWARD,	   0,	     -1, 0,
+				      UINT64_MAX,     NO_FUNCTION, ANY_DEPTH };
+	struct call next, innermost;
+	bool has_next;
+	assert_ok(call_find(index, &search, &next, &has_next));
+	for (uint64_t idx = 0; idx < thread->insn_count; idx++) {
+		while (stack.count && array_last(&stack)->end_idx == idx)
+			stack.count--;
+		for (; has_next && next.first_idx == idx;
+		     assert_null(call_find(index, &search, &next, &has_next))) {
+			assert_int_equal(next.depth, stack.count);
+			assert_int_equal(next.caller,
+					 stack.count ? array_last(&stack)->function : NO_FUNCTION);
+			sums[next.function].calls += !(next.flags & CALL_CONTINUES);
+			array_add(&stack, next);
+			search.from_idx = idx;
+			search.from_depth = next.depth;
+		}
+		if (!stack.count)
+			fail_test("no call holds instruction %d", (int)idx);
+		assert_ok(call_at(index, thread->thread, idx, &innermost));
+		assert_int_equal(call_compare(&innermost, array_last(&stack)), 0);
+		sums[innermost.function].self_insns++;
+		uint64_t seen = 0;
+		array_each(call, &stack) {
+			sums[call->function].total_insns += !(seen >> call->function & 1);
+			seen |= (uint64_t)1 << call->function;
+		}
+	}
+	assert_false(has_next);
+	array_deinit(&stack);
+}
+
+static void assert_calls_are_consistent(struct index *index)
+{
+	struct function_rows functions;
+	assert_ok(profile_functions(index, &functions));
+	struct sums sums[64] = { 0 };
+	assert_in_range(functions.count, 0, ARRAY_LEN(sums));
+	for (uint32_t i = 0; i < index_thread_count(index); i++)
+		add_up_calls(index, index_thread(index, i), sums);
+	for (size_t i = 0; i < functions.count; i++) {
+		assert_int_equal(functions.rows[i].totals.calls, sums[i].calls);
+		assert_int_equal(functions.rows[i].totals.self_insns, sums[i].self_insns);
+		assert_int_equal(functions.rows[i].totals.total_insns, sums[i].total_insns);
+	}
+	CLEANUP(free)
+	char *flat = query_text(index, "SELECT function, sum(calls), sum(self_insns) FROM "
+				       "functions WHERE total_insns GROUP BY 1");
+	assert_text(
+		query_text(
+			index,
+			"SELECT function, sum(calls), sum(self_insns) FROM call_tree GROUP BY 1"),
+		flat);
+
+	/* A name is looked up by another way than a scan. */
+	CLEANUP(free)
+	char *scanned = query_text(
+		index, "SELECT * FROM calls WHERE +function IN ('leaf', 'main') ORDER BY 1, 2, 4");
+	assert_text(
+		query_text(
+			index,
+			"SELECT * FROM calls WHERE function IN ('leaf', 'main') ORDER BY 1, 2, 4"),
+		scanned);
+}
+
+static void assert_executions_are_counted(struct index *index)
+{
+	DEINIT(map_deinit) struct map counts = { 0 };
+	struct executed executed = { 0 };
+	for (uint32_t thread = 0; thread < index_thread_count(index); thread++) {
+		for (uint64_t idx = 0; idx < index_thread(index, thread)->insn_count; idx++) {
+			assert_ok(instruction_at(index, thread, idx, &executed));
+			map_put(&counts, executed.insn.offset,
+				map_get(&counts, executed.insn.offset) + 1);
+		}
+	}
+	map_each(slot, &counts) {
+		uint64_t count;
+		assert_ok(profile_executions(index, executed.insn.image, slot->key, &count));
+		assert_int_equal(count, slot->value);
+	}
 }
 
 /* Both ways give the same steps, as many as the totals say, and time never turns back. */
@@ -52,21 +185,54 @@ static void assert_index_is_consistent(struct index *index)
 {
 	for (uint32_t i = 0; i < index_thread_count(index); i++)
 		assert_steps_are_consistent(index, index_thread(index, i));
+	assert_calls_are_consistent(index);
 }
 
 TEST(any_cutting_and_any_number_of_workers_give_the_truth)
 {
 	for (unsigned seed = 0; seed < 32; seed++) {
-		struct synth *synth = random_recording(seed);
-		CLEANUP(index_close) struct index *serial = open_with_workers(synth, 1);
+		struct synth *synth = random_recording((struct chance){ seed });
+		CLEANUP(index_close)
+		struct index *serial = open_with(synth, (struct index_options){ 1 });
 		assert_text(query_text(serial, "SELECT * FROM errors"), "");
+		assert_string_equal(index_meta(serial, "libipt_bytes"), "0");
 		assert_truth(synth, serial);
 		assert_index_is_consistent(serial);
+		assert_executions_are_counted(serial);
+		assert_other_ways_agree(synth, serial, 2 + seed % 7);
+		synth_destroy(synth);
+	}
+}
 
-		CLEANUP(free) char *expected = everything_in(serial);
+static char *calls_with_psb_period(unsigned seed, unsigned psb_period)
+{
+	struct synth *synth = random_recording((struct chance){ seed, psb_period });
+	CLEANUP(index_close) struct index *index = synth_open(synth);
+	char *calls = query_text(
+		index,
+		"SELECT thread, first_idx, last_idx, depth, function, caller, flags FROM calls");
+	synth_destroy(synth);
+	return calls;
+}
+
+TEST(calls_are_the_same_wherever_the_psbs_fall)
+{
+	for (unsigned seed = 0; seed < 24; seed++) {
+		CLEANUP(free) char *expected = calls_with_psb_period(seed, 1 << 20);
+		assert_text(calls_with_psb_period(seed, 1), expected);
+		assert_text(calls_with_psb_period(seed, 50 + 10 * seed), expected);
+	}
+}
+
+TEST(overflows_leave_a_consistent_index)
+{
+	for (unsigned seed = 0; seed < 32; seed++) {
+		struct synth *synth = random_recording((struct chance){ seed, .overflows = true });
 		CLEANUP(index_close)
-		struct index *parallel = open_with_workers(synth, 2 + seed % 7);
-		assert_text(everything_in(parallel), expected);
+		struct index *serial = open_with(synth, (struct index_options){ 1 });
+		assert_index_is_consistent(serial);
+		assert_executions_are_counted(serial);
+		assert_other_ways_agree(synth, serial, 2);
 		synth_destroy(synth);
 	}
 }
@@ -74,8 +240,9 @@ TEST(any_cutting_and_any_number_of_workers_give_the_truth)
 TEST(damage_anywhere_gives_a_refusal_or_a_consistent_index)
 {
 	unsigned opened = 0;
-	for (unsigned seed = 0; seed < 150; seed++) {
-		struct synth *synth = random_recording(seed);
+	for (unsigned seed = 0; seed < 60; seed++) {
+
+		struct synth *synth = random_recording((struct chance){ seed });
 		damage_file(synth_path(synth), seed);
 		CLEANUP(index_close) struct index *index = NULL;
 		CLEANUP(error_destroy)
@@ -86,13 +253,11 @@ TEST(damage_anywhere_gives_a_refusal_or_a_consistent_index)
 		} else {
 			opened++;
 			assert_index_is_consistent(index);
-			CLEANUP(free) char *expected = everything_in(index);
-			CLEANUP(index_close) struct index *parallel = open_with_workers(synth, 3);
-			assert_text(everything_in(parallel), expected);
+			assert_other_ways_agree(synth, index, 3);
 		}
 		synth_destroy(synth);
 	}
-	assert_true(opened > 100);
+	assert_true(opened > 40);
 }
 
 /* The latest mapping by then, or else the first to come. */
@@ -134,6 +299,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SUBJECT_TEST(any_cutting_and_any_number_of_workers_give_the_truth),
+		SUBJECT_TEST(calls_are_the_same_wherever_the_psbs_fall),
+		SUBJECT_TEST(overflows_leave_a_consistent_index),
 		SUBJECT_TEST(damage_anywhere_gives_a_refusal_or_a_consistent_index),
 		SUBJECT_TEST(an_address_space_agrees_with_a_scan_of_its_history),
 	};

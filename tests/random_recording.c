@@ -6,7 +6,15 @@
 
 enum { THREADS = 3, CPUS = 3, FIRST_TID = 100 };
 
-static void take_turn(struct synth *synth, unsigned *seed, bool is_per_cpu)
+static const char *random_label(unsigned *seed)
+{
+	static const char *const labels[] = { "main",	    "main_loop", "after_parse",
+					      "after_leaf", "parse",	 "parse_loop",
+					      "compute",    "leaf",	 "after_syscall" };
+	return labels[rand_r(seed) % ARRAY_LEN(labels)];
+}
+
+static void take_turn(struct synth *synth, unsigned *seed, bool is_per_cpu, bool overflows)
 {
 	int tid = FIRST_TID + rand_r(seed) % THREADS;
 	if (is_per_cpu)
@@ -17,26 +25,33 @@ static void take_turn(struct synth *synth, unsigned *seed, bool is_per_cpu)
 		synth_script(synth, "run %d", 1 + rand_r(seed) % 400);
 		if (rand_r(seed) % 3 == 0)
 			synth_script(synth, "cut %d", rand_r(seed) % 20);
-		if (!runs || rand_r(seed) % 2)
-			synth_script(synth, "pause; wait %d", 1 + rand_r(seed) % 2000);
+		if (overflows && rand_r(seed) % 4 == 0)
+			synth_script(synth, "ovf %s", random_label(seed));
+		if (runs && rand_r(seed) % 3 == 0)
+			continue;
+		synth_script(synth, "pause; wait %d", 1 + rand_r(seed) % 2000);
+		/* To a stack, this is a signal, a longjmp or a switch of fibers. */
+		if (rand_r(seed) % 2)
+			synth_script(synth, "goto %s", random_label(seed));
 	}
 	if (is_per_cpu)
 		synth_script(synth, "switch 0");
 }
 
-struct synth *random_recording(unsigned seed)
+struct synth *random_recording(struct chance chance)
 {
+	unsigned seed = chance.seed;
 	static const char *const shapes[] = { "", "set untimed", "cpu 0", "set cpu-wide; cpu 0" };
 	static const unsigned psb_periods[] = { 1, 60, 150, 4096 };
 	struct synth *synth = synth_create();
 	const char *shape = shapes[seed % 4];
 	synth_script(synth, "set seed %u; set psb-period %u; %s; %s", seed,
-		     psb_periods[seed / 4 % 4], seed / 16 % 2 && seed % 4 != 1 ? "set cyc" : "",
-		     shape);
+		     chance.psb_period ?: psb_periods[seed / 4 % 4],
+		     seed / 16 % 2 && seed % 4 != 1 ? "set cyc" : "", shape);
 	synth_script(synth, "process %d; thread %d; fork %d", FIRST_TID, FIRST_TID + 1,
 		     FIRST_TID + 2);
-	for (int turn = 0; turn < 8; turn++)
-		take_turn(synth, &seed, strstr(shape, "cpu"));
+	for (int turn = 0; turn < 12; turn++)
+		take_turn(synth, &seed, strstr(shape, "cpu"), chance.overflows);
 	return synth;
 }
 

@@ -61,7 +61,7 @@ void synth_branch(struct synth *synth, bool taken)
 	struct pt_packet_tnt *branches = &synth->stream->branches;
 	branches->payload = branches->payload << 1 | taken;
 	if (++branches->bit_size == LONG_TNT_BITS ||
-	    (branches->bit_size == TNT_BITS && !(synth->has_cyc && one_in(synth, 8))))
+	    (branches->bit_size == TNT_BITS && !(synth->has_cyc && synth->stream->size % 8 == 0)))
 		synth_flush_branches(synth);
 }
 
