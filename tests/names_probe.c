@@ -7,7 +7,8 @@
  *	names_probe rows FILE			the rows of every function
  *	names_probe damage FILE SEED ROUNDS	check invariants on damaged copies of FILE
  *
- * $SYSROOT is searched for debug files. With $RECORDED_AS, FILE is a copy of what ran from there.
+ * $DEBUG_DIRS is searched for debug files. With $RECORDED_AS, FILE is a copy of what ran from
+ *there.
  */
 #include <assert.h>
 #include <fcntl.h>
@@ -183,7 +184,7 @@ int main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
-	DEINIT(images_deinit) struct images images = { .options.sysroot = getenv("SYSROOT") };
+	DEINIT(images_deinit) struct images images = { .options.debug_dirs = getenv("DEBUG_DIRS") };
 	struct image *image = open_image(&images, argv[2]);
 	if (!strcmp(argv[1], "functions"))
 		print_functions(image);

@@ -138,6 +138,26 @@ class Stripped(NamesCase):
         program = self.compile("names.c", "-O2")
         self.assert_restored(program, self.mini_debug_info(program))
 
+    def assert_restored_with_lines(self, program, stripped):
+        self.assert_restored(program, stripped)
+        addresses = self.instructions(program, "--disassemble=guarded")
+        places = self.places(stripped, addresses)
+        self.assertEqual(places, self.places(program, addresses))
+        self.assertIn("names.c:", places[0].lines[0])
+
+    def test_debuglink(self):
+        program = self.compile("names.c", "-O2")
+        stripped = self.strip(program, f"--add-gnu-debuglink={self.split_debug_file(program)}")
+        self.assert_restored_with_lines(program, stripped)
+
+    def test_debug_file_by_build_id(self):
+        program = self.compile("names.c", "-O2", "-Wl,--build-id=0x" + "ab" * 20)
+        place = self.folder / "debug/.build-id/ab"
+        place.mkdir(parents=True)
+        self.split_debug_file(program).rename(place / ("ab" * 19 + ".debug"))
+        self.env["DEBUG_DIRS"] = str(self.folder / "debug")
+        self.assert_restored_with_lines(program, self.strip(program))
+
 
 class Stubs(NamesCase):
     def check(self, *flags, binders=1, nameless=0):
