@@ -79,8 +79,9 @@ static void read_claims(struct claims *claims, const struct perf_file *file)
 	for (struct bytes rest = file->features[PERF_FEATURE_BUILD_ID];
 	     perf_record_take(&rest, &record) == PERF_READ_OK;)
 		read_entry(claims, &record);
-	for (struct bytes rest = file->data;
-	     file->is_piped && perf_record_take(&rest, &record) == PERF_READ_OK;)
+	/* A piped file has records instead, and keeps them when it is packed or inflated. */
+	for (struct bytes rest = file->data; !file->features[PERF_FEATURE_BUILD_ID].size &&
+					     perf_record_take(&rest, &record) == PERF_READ_OK;)
 		if (record.header.type == PERF_USER_BUILD_ID)
 			read_entry(claims, &record);
 }

@@ -30,7 +30,7 @@ static void describe_user_part(struct images *images, const char *path,
 			       const struct perf_mmap2 *mmap, struct mapping *mapping)
 {
 	const struct image *known = images_find(images, path, &mmap->file);
-	bool is_carried = known && known->packed.count;
+	bool is_carried = known && (known->packed.count || known->named_file);
 	if (!is_carried && is_anonymous(path)) {
 		describe_anonymous(images, path, mmap->range.pid, mapping);
 	} else if (!is_carried && !strcmp(path, "[vdso]")) {
