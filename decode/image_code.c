@@ -150,10 +150,6 @@ static struct error *check_code(const struct candidate *candidate, struct image_
 	if (!elf_file_at_symbol(source->bytes, reference).size)
 		return error_new(ERROR_FAILED, "'%s' has no symbol %s to place it by",
 				 source->origin, reference);
-	free(source->doubt);
-	source->doubt = xasprintf("%sthe kernel patches its own code, and vmlinux does not show "
-				  "that; record with --kcore",
-				  image->build_id.size ? "" : "it has no build id to check, ");
 	return NULL;
 }
 

@@ -149,6 +149,12 @@ static void place(struct mapping *mapping, const char *reference)
 		return;
 	mapping->offset = mapping->image->first_offset = text.at - file.at;
 	mapping->end = mapping->start + MIN(text.size, mapping->image->size);
+
+	struct image_source *source = &mapping->image->code;
+	CLEANUP(free) char *other = source->doubt;
+	source->doubt = xasprintf("%s%sthe kernel patches its own code, and vmlinux does not show "
+				  "that; record with --kcore",
+				  other ?: "", other ? "; " : "");
 }
 
 void perf_place_kernel(struct perf_loader *loader)
