@@ -89,7 +89,10 @@ static int take_event(struct walk *walk)
 	enum { NOT_DELIVERED = 255 };
 	struct pt_event event = { .type = (enum pt_event_type)NOT_DELIVERED };
 	int status = pt_insn_event(walk->decoder, &event, sizeof(event));
-	if ((int)event.type != NOT_DELIVERED)
+	/* From version 2.1 it also repeats at each PSB whether tracing is on. */
+	bool is_repeat =
+		event.status_update && (event.type == ptev_enabled || event.type == ptev_disabled);
+	if ((int)event.type != NOT_DELIVERED && !is_repeat)
 		log_event(walk, &event);
 	walk->at_insn = false;
 	walk->guard.next_mark = 0;
@@ -127,6 +130,8 @@ static int take_instruction(struct walk *walk, bool packets_are_used_up)
 		return -pte_eos;
 	if (packets_are_used_up && insn->ip == log->next_header.ip)
 		return REACHED_NEXT;
+	if (packets_are_used_up && status == -pte_bad_query) /* as version 2.2 puts it */
+		status = -pte_eos;
 
 	/* The trace led here, so the instruction counts even if it cannot say what came next. */
 	if (insn->iclass != ptic_error && status != -pte_eos && !add_to_run(walk))
@@ -139,9 +144,12 @@ static int take_instruction(struct walk *walk, bool packets_are_used_up)
 static int walk_packets(struct walk *walk)
 {
 	int status = pt_insn_sync_set(walk->decoder, 0);
-	while (status >= 0)
+	/* Version 2.2 says only at the start of a block that the packets are used up. */
+	for (bool used_up = false; status >= 0;) {
+		used_up |= status & pts_eos;
 		status = status & pts_event_pending ? take_event(walk)
-						    : take_instruction(walk, status & pts_eos);
+						    : take_instruction(walk, used_up);
+	}
 	end_run(walk);
 	release_events(walk);
 	array_deinit(&walk->held);

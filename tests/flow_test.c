@@ -141,13 +141,13 @@ TEST(an_aborted_transaction_is_marked)
 TEST(modes_power_frequency_and_ptwrite_are_events)
 {
 	SCRIPT("process 1; on exotic; packet cbr 20; packet ptw 0xfeed; packet cbr 30; packet pwre "
-	       "5;"
+	       "5; bytes 02 a2 00 00 00 00 00;"
 	       "code 0x9000 40 ff e0; packet mode 32; tip 0x9000; off 0x1; packet vmcs 0x7000; "
 	       "packet stop");
 	assert_query("SELECT kind, detail FROM events WHERE kind NOT IN ('exec', 'trace_on', "
 		     "'trace_off')",
-		     "ptwrite 0xfeed; frequency 3000 MHz; power entered C6; mode_change 32-bit; "
-		     "vm_change VMCS 0x7000; trace_stop a stop filter matched");
+		     "ptwrite 0xfeed; frequency 3000 MHz; power entered C6; power woke from C1; "
+		     "mode_change 32-bit; vm_change VMCS 0x7000; trace_stop a stop filter matched");
 	assert_query("SELECT disasm FROM instructions WHERE idx > 3", "inc eax; jmp eax");
 }
 
