@@ -36,6 +36,17 @@ static const struct thread *or_exiting(const struct sideband *record, const stru
 	return turn && turn->owner == OWNER_KNOWN ? turn->thread : thread;
 }
 
+/* This is the first that is heard of a switch, so `to` cannot be running already. */
+static void leave_cpu(const struct sideband *record, const struct thread *from,
+		      const struct thread *to)
+{
+	const struct turn *turn = latest_turn(record);
+	if (turn && turn->owner == OWNER_KNOWN && turn->thread == to && from != to)
+		schedule_doubt(recording_cpu_schedule(record->recording, record->cpu),
+			       if_traced(record->loader, from) ?: to);
+	switch_cpu(record, from, to);
+}
+
 static void note_departure(const struct sideband *record, struct thread *thread, bool preempted)
 {
 	if (thread)
@@ -61,7 +72,7 @@ static void on_switch(struct sideband *record)
 	struct thread *other = names_other ? sideband_thread(record, other_id) : NULL;
 	struct thread *thread = sideband_thread(record, record->task);
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
-		switch_cpu(record, or_exiting(record, thread), other);
+		leave_cpu(record, or_exiting(record, thread), other);
 		note_departure(record, thread, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	} else {
 		/* If the record from the other side ended the turn, this one begins none. */
@@ -92,7 +103,7 @@ static void on_switch_tracepoint(struct sideband *record)
 	if (to && !*to->comm)
 		to->comm = bytes_take_string(&comm) ?: "";
 
-	switch_cpu(record, from, to);
+	leave_cpu(record, from, to);
 	uint64_t state = tracepoint_number(record->body, fields[SWITCH_PREV_STATE]);
 	note_departure(record, from, !(state & SLEEPING_STATES));
 	note_arrival(record, to);
