@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "decode/image_names.h"
+#include "decode/image_search.h"
 #include "decode/perf_copy.h"
 #include "decode/recording.h"
 #include "storage/query.h"
@@ -48,24 +50,41 @@ static void copy_records(const struct pack *pack, struct perf_copy *copy,
 /* A recording can name any file, and must not be able to make its reader send that file on. */
 static bool may_embed(const struct image *image, struct bytes contents)
 {
-	return image->packed.count ||
-	       (contents.size >= SELFMAG && !memcmp(contents.at, ELFMAG, SELFMAG));
+	static const char jitdump_magic[] = "DTiJ";
+	if (image->packed.count || (image_is_of_kernel(image) && !image->named_file))
+		return true;
+	const char *magic = image->kind == IMAGE_JITDUMP ? jitdump_magic : ELFMAG;
+	return contents.size >= strlen(magic) && !memcmp(contents.at, magic, strlen(magic));
+}
+
+/* Once it is embedded nothing is checked, so any doubt has to travel with it. */
+static void add_doubt(struct perf_writer *writer, const struct image *image)
+{
+	CLEANUP(free)
+	char *text = xasprintf("%s may not be the code that ran: %s", image_name(image),
+			       image->code.doubt);
+	perf_write_message(writer, (struct own_message){ .source = OWN_FROM_RECORDER }, text);
 }
 
 static void add_image(struct pack *pack, struct perf_writer *writer, struct image *image)
 {
 	struct bytes contents = image_bytes(image);
+	image_write_names(writer, image, image->owner->all.count + image->number);
 	const char *problem = image->problem ?: may_embed(image, contents) ? NULL : "it is not ELF";
 	array_add(&pack->files, { image->path, problem ? 0 : contents.size, problem });
-	if (!problem)
-		perf_embed_image(writer, image, contents);
+	if (problem)
+		return;
+	perf_embed_image(writer, image, contents);
+	if (image->code.doubt)
+		add_doubt(writer, image);
 }
 
 static struct error *add_images(struct pack *pack, struct perf_writer *writer, struct index *index)
 {
 	const struct images *images = &index_recording(index)->images;
 	CLEANUP(query_close) struct query *query = NULL;
-	TRY(query_open(index, "SELECT image FROM images ORDER BY path", &query));
+	TRY(query_open(index, "SELECT image FROM images WHERE status != 'generated' ORDER BY path",
+		       &query));
 	for (;;) {
 		const struct value *row;
 		TRY(query_next(query, &row));
@@ -83,5 +102,11 @@ struct error *pack_write(struct pack *pack, struct index *index)
 	TRY(perf_copy_init(&copy, recording->perf_data, pack->fd, pack->name));
 	copy_records(pack, &copy, recording);
 	TRY(add_images(pack, copy.writer, index));
-	return perf_copy_finish(&copy);
+	TRY(perf_copy_finish(&copy));
+
+	/* A file that was refused as newer than the recording must not seem older than the copy. */
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  recording->file.status.st_mtim };
+	futimens(pack->fd, times);
+	return NULL;
 }

@@ -104,7 +104,8 @@ uint64_t loose_fingerprint(const struct loose *loose)
 		hash = mix(mix(hash, BYTES_OF(thread->id)), string_bytes(thread->name));
 	array_each(mapping, &loose->mappings) {
 		const struct image *image = mapping->image;
-		hash = mix(hash ^ file_fingerprint(&image->contents.status), BYTES_OF(image->file));
+		hash = mix(hash ^ file_fingerprint(&image->code.file.status),
+			   BYTES_OF(image->file));
 		hash = mix(mix(hash, BYTES_OF(mapping->range)), string_bytes(image->path));
 	}
 	return hash;
