@@ -65,17 +65,26 @@ static const struct claimed_note *next_note(const struct verifier *verifier)
 						    : NULL;
 }
 
-/* The next note, if it comes before the next instruction. Only time orders different threads. */
-static const struct claimed_note *due_note(const struct verifier *verifier)
+/* The next note, unless it must come after the next instruction. */
+static const struct claimed_note *possible_note(const struct verifier *verifier)
 {
 	const struct claimed_note *note = next_note(verifier);
 	const struct claimed_chunk *chunk = next_chunk(verifier);
 	if (!note || !chunk)
 		return note;
-	bool is_due = note->thread == chunk->thread ? note->idx <= verifier->idx
-						    : verifier->idx == chunk->first_idx &&
-							      note->tsc <= verifier->executed.tsc;
-	return is_due ? note : NULL;
+	bool is_possible = note->thread == chunk->thread ? note->idx <= verifier->idx
+							 : verifier->idx == chunk->first_idx;
+	return is_possible ? note : NULL;
+}
+
+/* The next note, if it does come before. Only time can say that of another thread's. */
+static const struct claimed_note *due_note(const struct verifier *verifier)
+{
+	const struct claimed_note *note = possible_note(verifier);
+	const struct claimed_chunk *chunk = next_chunk(verifier);
+	bool is_later = note && chunk && note->thread != chunk->thread &&
+			note->tsc > verifier->executed.tsc;
+	return is_later ? NULL : note;
 }
 
 static const struct process *process_of(const struct verifier *verifier, uint32_t number,
@@ -202,7 +211,7 @@ static struct error *check_instruction(struct verifier *verifier, const struct s
 
 static struct error *check_event(struct verifier *verifier, const struct serial_item *item)
 {
-	const struct claimed_note *note = due_note(verifier);
+	const struct claimed_note *note = possible_note(verifier);
 	if (verifier->in_gap)
 		return NULL;
 	if (!note || note->is_error || strcmp(note->name, item->name) ||
@@ -218,7 +227,7 @@ static struct error *check_error(struct verifier *verifier, const struct serial_
 {
 	if (verifier->in_gap)
 		return NULL;
-	const struct claimed_note *note = due_note(verifier);
+	const struct claimed_note *note = possible_note(verifier);
 	bool is_next =
 		note && note->is_error && (note->code == item->code || is_beyond_libipt(note));
 	/* A thread can come to this CPU within a gap, which the index has once, where it began. */

@@ -156,7 +156,7 @@ static struct error *read_cpu_info(struct bundle *bundle, const json_t *info)
 	TRY(get_number(info, "family", REQUIRED, UINT16_MAX, &family));
 	TRY(get_number(info, "model", REQUIRED, UINT8_MAX, &model));
 	TRY(get_number(info, "stepping", REQUIRED, UINT8_MAX, &stepping));
-	if (!strcasecmp(vendor, "GenuineIntel"))
+	if (strcasestr(vendor, "Intel"))
 		bundle->loose->pt.cpu = (struct pt_cpu){ pcv_intel, family, model, stepping };
 	else
 		recording_warn(
