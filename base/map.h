@@ -19,7 +19,9 @@ struct map {
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 {
 	size_t mask = ((size_t)1 << map->bits) - 1;
-	size_t i = (key * 0x9e3779b97f4a7c15u) >> (64 - map->bits);
+	/* The order differs with the size: otherwise, filling a map from another piles keys up. */
+	uint64_t hash = key * 0x9e3779b97f4a7c15u;
+	size_t i = (hash ^ hash >> map->bits) * 0x9e3779b97f4a7c15u >> (64 - map->bits);
 	while (map->slots[i].value && map->slots[i].key != key)
 		i = (i + 1) & mask;
 	return &map->slots[i];

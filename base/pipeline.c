@@ -66,7 +66,8 @@ static void *run_worker(void *argument)
 		pipeline->work(worker, job_at(state, number));
 		pthread_mutex_lock(&state->lock);
 		state->is_done[number % state->slot_count] = true;
-		if (number == state->collected)
+		/* Waking the collector costs as much as a small job, so let a few wait for it. */
+		if (state->is_closed || state->taken - state->collected >= state->slot_count / 2)
 			pthread_cond_signal(&state->job_done);
 	}
 	pthread_mutex_unlock(&state->lock);

@@ -6,7 +6,7 @@ enum { CHILD_CACHE_BITS = 14 };
 
 /* A function that this worker has met. */
 struct known_function {
-	uint32_t open_calls;
+	uint32_t on_path;
 	uint32_t function_at;
 	uint64_t piece; /* the one in which `function_at` holds */
 };
@@ -14,8 +14,8 @@ struct known_function {
 /* What a node needs while its piece is being made. */
 struct node_state {
 	uint32_t known;
-	uint32_t depth : 31;
-	uint32_t is_recursive : 1;
+	uint32_t depth;
+	bool is_recursive;
 };
 
 struct summarizer {
@@ -27,6 +27,7 @@ struct summarizer {
 	ARRAY(struct node_state) states;
 	uint32_t children[1 << CHILD_CACHE_BITS]; /* only a guess: a miss makes another node */
 	ARRAY(struct frame) frames;
+	ARRAY(uint32_t) path; /* by depth, the nodes down to the one that was last added */
 
 	ARRAY(struct known_function) known;
 	struct map known_by_function;
@@ -46,6 +47,7 @@ void summarizer_destroy(struct summarizer *summarizer)
 	array_deinit(&summarizer->nodes);
 	array_deinit(&summarizer->states);
 	array_deinit(&summarizer->frames);
+	array_deinit(&summarizer->path);
 	array_deinit(&summarizer->known);
 	map_deinit(&summarizer->known_by_function);
 	free(summarizer);
@@ -82,6 +84,8 @@ static void begin_piece(struct summarizer *summarizer)
 	summarizer->nodes.count = summarizer->states.count = summarizer->frames.count = 0;
 	array_add(&summarizer->nodes, { 0 });
 	array_add(&summarizer->states, { 0 });
+	summarizer->path.count = 0;
+	array_add(&summarizer->path, 0);
 }
 
 static uint32_t know_function(struct summarizer *summarizer, const struct function *function)
@@ -101,35 +105,53 @@ static uint32_t know_function(struct summarizer *summarizer, const struct functi
 	return number;
 }
 
+/* Whether a call is recursive matters only for a new node, so the path catches up only then. */
+static void move_path(struct summarizer *summarizer, uint32_t end)
+{
+	const struct node_state *states = summarizer->states.at;
+	uint32_t shared = end;
+	while (states[shared].depth >= summarizer->path.count ||
+	       summarizer->path.at[states[shared].depth] != shared)
+		shared = summarizer->nodes.at[shared].parent;
+	while (summarizer->path.count > states[shared].depth + 1)
+		summarizer->known.at[states[summarizer->path.at[--summarizer->path.count]].known]
+			.on_path--;
+
+	array_reserve(&summarizer->path, states[end].depth - states[shared].depth);
+	summarizer->path.count = states[end].depth + 1;
+	for (uint32_t node = end; node != shared; node = summarizer->nodes.at[node].parent) {
+		summarizer->path.at[states[node].depth] = node;
+		summarizer->known.at[states[node].known].on_path++;
+	}
+}
+
 static __attribute__((noinline)) uint32_t add_node(struct summarizer *summarizer, uint32_t parent,
 						   const struct function *function)
 {
+	move_path(summarizer, parent);
 	uint32_t number = know_function(summarizer, function),
 		 depth = summarizer->states.at[parent].depth + 1;
 	const struct known_function *known = &summarizer->known.at[number];
 	summarizer->piece.depth = MAX(summarizer->piece.depth, depth);
-	array_add(&summarizer->states, { number, depth, known->open_calls > 0 });
+	array_add(&summarizer->states, { number, depth, known->on_path > 0 });
 	array_add(&summarizer->nodes, { function, parent, known->function_at });
 	return summarizer->nodes.count - 1;
 }
 
-/* Fills in the frame's node, and its id with its function's number. */
-static inline void enter(struct summarizer *summarizer, struct frame *frame, uint32_t parent)
+/* A frame without a function shares its parent's node. */
+static inline uint32_t child_of(struct summarizer *summarizer, uint32_t parent,
+				const struct function *function)
 {
-	const struct function *function = frame->function;
-	frame->node = parent;
-	if (unlikely(!function))
-		return;
+	if (!function)
+		return parent;
 	uint32_t *guess =
 		&summarizer->children[((uintptr_t)function + parent) * 0x9e3779b97f4a7c15u >>
 				      (64 - CHILD_CACHE_BITS)];
-	if (unlikely(*guess >= summarizer->nodes.count ||
-		     summarizer->nodes.at[*guess].function != function ||
-		     summarizer->nodes.at[*guess].parent != parent))
+	const struct piece_node *node =
+		&summarizer->nodes.at[*guess < summarizer->nodes.count ? *guess : 0];
+	if (unlikely(node->function != function || node->parent != parent))
 		*guess = add_node(summarizer, parent, function);
-	frame->node = *guess;
-	frame->id = summarizer->states.at[*guess].known;
-	summarizer->known.at[frame->id].open_calls++;
+	return *guess;
 }
 
 static inline void leave(struct summarizer *summarizer, const struct frame *frame,
@@ -140,7 +162,6 @@ static inline void leave(struct summarizer *summarizer, const struct frame *fram
 	struct piece_node *node = &summarizer->nodes.at[frame->node];
 	node->calls += transfer->first > frame->first_idx;
 	cost_add(&node->cost, frame_cost(frame, transfer));
-	summarizer->known.at[frame->id].open_calls--;
 }
 
 static void add_up_functions(struct summarizer *summarizer)
@@ -181,11 +202,6 @@ static void end_piece(struct summarizer *summarizer, const struct transfer *tran
 	begin_piece(summarizer);
 }
 
-static uint32_t top_node(const struct summarizer *summarizer)
-{
-	return summarizer->frames.count ? array_last(&summarizer->frames)->node : 0;
-}
-
 static __attribute__((noinline)) void follow_by_plan(struct summarizer *summarizer,
 						     const struct transfer *transfer)
 {
@@ -198,28 +214,69 @@ static __attribute__((noinline)) void follow_by_plan(struct summarizer *summariz
 	while (move.closes--)
 		leave(summarizer, &summarizer->frames.at[--summarizer->frames.count], transfer);
 	for (unsigned i = 0; i < move.open_count; i++) {
-		enter(summarizer, &move.opens[i], top_node(summarizer));
-		array_add(&summarizer->frames, move.opens[i]);
+		uint32_t parent =
+			summarizer->frames.count ? array_last(&summarizer->frames)->node : 0;
+		struct frame *frame = array_add(&summarizer->frames, move.opens[i]);
+		frame->node = child_of(summarizer, parent, frame->function);
 	}
 }
 
-/* A call and its return are nearly all that there is, so they do without a plan. */
-static inline void follow(struct summarizer *summarizer, const struct transfer *transfer)
+/* Field by field: a whole structure would be put together first, and stall being copied. */
+static inline void open_at(struct summarizer *summarizer, struct frame *frame, uint32_t parent,
+			   const struct transfer *transfer, enum frame_role role,
+			   uint64_t return_ip)
 {
-	size_t count = summarizer->frames.count;
-	struct frame *above = summarizer->frames.at + count;
-	if (transfer->kind == TRANSFER_CALL && count < summarizer->frames.capacity) {
-		*above = frame_at(transfer, callee_at(&transfer->to), FRAME_CALLED,
-				  transfer->back_ip);
-		enter(summarizer, above, count ? above[-1].node : 0);
-		summarizer->frames.count++;
-	} else if (transfer->kind == TRANSFER_RETURN && count && above[-1].role == FRAME_CALLED &&
-		   above[-1].return_ip == transfer->to.ip) {
-		leave(summarizer, above - 1, transfer);
-		summarizer->frames.count--;
-	} else {
-		follow_by_plan(summarizer, transfer);
+	frame->function = callee_at(&transfer->to);
+	frame->return_ip = return_ip;
+	frame->first_idx = transfer->first;
+	frame->first_tsc = transfer->tsc;
+	frame->flags = role == FRAME_TAIL ? CALL_TAIL : 0;
+	frame->role = role;
+	frame->is_resolver = false;
+	frame->node = child_of(summarizer, parent, frame->function);
+}
+
+static inline bool is_plain_jump_to_entry(const struct transfer *transfer)
+{
+	return (transfer->kind == TRANSFER_JUMP || transfer->kind == TRANSFER_INDIRECT_JUMP) &&
+	       transfer->to.flags == SITE_ENTRY;
+}
+
+/* Nearly all transfers are a call, perhaps through a stub or ending in one tail call, and its
+ * return. These do what their plans would. Returns the first transfer that is none of them. */
+static const struct transfer *follow_plain(struct summarizer *summarizer,
+					   const struct transfer *transfer,
+					   const struct transfer *end)
+{
+	struct frame *frames = summarizer->frames.at, *above = frames + summarizer->frames.count;
+	const struct frame *limit = frames + summarizer->frames.capacity;
+	for (; transfer < end && above < limit; transfer++) {
+		if (transfer->kind == TRANSFER_CALL) {
+			open_at(summarizer, above, above > frames ? above[-1].node : 0, transfer,
+				FRAME_CALLED, transfer->back_ip);
+			above++;
+			continue;
+		}
+		if (above == frames)
+			break;
+		struct frame *top = above - 1, *base = top - (top->role == FRAME_TAIL);
+		if (unlikely(base->role != FRAME_CALLED))
+			break;
+
+		if (transfer->kind == TRANSFER_RETURN && base->return_ip == transfer->to.ip) {
+			while (above > base)
+				leave(summarizer, --above, transfer);
+		} else if (!is_plain_jump_to_entry(transfer) || top != base || top->is_resolver ||
+			   top->function == transfer->to.function) {
+			break;
+		} else if (top->function) {
+			open_at(summarizer, above++, top->node, transfer, FRAME_TAIL, 0);
+		} else {
+			open_at(summarizer, top, top->node, transfer, FRAME_CALLED, top->return_ip);
+		}
 	}
+	summarizer->frames.count = above - frames;
+	return transfer;
 }
 
 /* The calls that hold a stretch's first or last instruction must reach the stitcher open. */
@@ -232,8 +289,10 @@ static void summarize_stretch(struct summarizer *summarizer, const struct flow *
 		BISECT(at, count, transfers[at].first == stretch->first + stretch->count);
 	for (; i < count && transfers[i].first == stretch->first; i++)
 		end_piece(summarizer, &transfers[i]);
-	for (; i < inner_end; i++)
-		follow(summarizer, &transfers[i]);
+	while (i < inner_end &&
+	       (i = follow_plain(summarizer, transfers + i, transfers + inner_end) - transfers) <
+		       inner_end)
+		follow_by_plan(summarizer, &transfers[i++]);
 	for (; i < count; i++)
 		end_piece(summarizer, &transfers[i]);
 	end_piece(summarizer, NULL);
