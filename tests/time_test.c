@@ -135,10 +135,10 @@ TEST(our_clock_agrees_with_libipts_to_the_tick)
 		config.cpuid_0x15_ebx = 176;
 		config.errata.skl168 = round % 3 == 0;
 
-		struct pt_packet packets[64] = { PACKET(psb), PACKET(psbend),
+		struct pt_packet packets[65] = { PACKET(psb), PACKET_IP(fup, 1), PACKET(psbend),
 						 PACKET(tsc, .tsc = { 5000 }) };
-		size_t count = 3;
-		for (; count < 4 + round % 60; count++)
+		size_t count = 4;
+		for (; count < 5 + round % 60; count++)
 			packets[count] =
 				random_timing_packet(&seed, packets[count - 1].type == ppt_tsc);
 		packets[count++] = PACKET_IP(tip, 1);
