@@ -54,7 +54,7 @@ static struct error *convert(struct recording *recording, struct error *(*write)
 static struct error *convert_bundle(struct recording *recording, const char *path)
 {
 	DEINIT(loose_deinit) struct loose loose = { .images.options = recording->images.options };
-	TRY(lldb_bundle_read(recording, path, &loose));
+	TRY(lldb_bundle_read(recording->file.bytes, path, &loose));
 	recording->fingerprint ^= loose_fingerprint(&loose);
 	array_each(each, &loose.images.all) {
 		const struct image *module = *each;

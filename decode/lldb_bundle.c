@@ -12,7 +12,6 @@
 DEFINE_CLEANUP(json_t *, json_decref)
 
 struct bundle {
-	struct recording *recording;
 	struct loose *loose;
 	const char *folder;
 	bool is_per_cpu;
@@ -159,9 +158,8 @@ static struct error *read_cpu_info(struct bundle *bundle, const json_t *info)
 	if (strcasestr(vendor, "Intel"))
 		bundle->loose->pt.cpu = (struct pt_cpu){ pcv_intel, family, model, stepping };
 	else
-		recording_warn(
-			bundle->recording,
-			"the CPU's vendor is not GenuineIntel, so no errata are allowed for");
+		array_add(&bundle->loose->warnings,
+			  xstrdup("the CPU's vendor is not Intel, so no errata are allowed for"));
 	return NULL;
 }
 
@@ -225,8 +223,9 @@ static void map_module(struct bundle *bundle, int32_t pid, struct image *image,
 	CLEANUP(error_destroy)
 	struct error *err = loose_map_elf(bundle->loose, pid, image, kind, base);
 	if (err)
-		recording_warn(bundle->recording, "no code for %s, at 0x%" PRIx64 ": %s",
-			       image->path, base, err->message);
+		array_add(&bundle->loose->warnings,
+			  xasprintf("no code for %s, at 0x%" PRIx64 ": %s", image->path, base,
+				    err->message));
 }
 
 static struct error *read_module(struct bundle *bundle, const json_t *module)
@@ -285,12 +284,12 @@ static struct error *read_bundle(struct bundle *bundle, const json_t *root)
 					   : error_new(ERROR_FAILED, "it names no \"iptTrace\"");
 }
 
-struct error *lldb_bundle_read(struct recording *recording, const char *path, struct loose *out)
+struct error *lldb_bundle_read(struct bytes json, const char *path, struct loose *out)
 {
 	CLEANUP(free) char *whole = realpath(path, NULL) ?: xstrdup(path);
-	struct bundle bundle = { .recording = recording, .loose = out, .folder = dirname(whole) };
+	struct bundle bundle = { .loose = out, .folder = dirname(whole) };
 	CLEANUP(json_decref) json_t *root = NULL;
-	struct error *err = parse(recording->file.bytes, &root) ?: read_bundle(&bundle, root);
+	struct error *err = parse(json, &root) ?: read_bundle(&bundle, root);
 	map_deinit(&bundle.listed);
 	return error_hint(err, "LLDB's 'trace schema intel-pt' describes a bundle's trace.json");
 }

@@ -3,14 +3,11 @@
 #define DECODE_LLDB_BUNDLE_H
 
 #include "decode/loose.h"
-#include "decode/recording.h"
 
 /* Whether a file begins like a JSON object. */
 bool lldb_bundle_is(struct bytes file);
 
-/* Fill `out` from recording->file, which was read from `path`. A module that cannot be used
- * becomes a warning of the recording. */
-MUST_CHECK struct error *lldb_bundle_read(struct recording *recording, const char *path,
-					  struct loose *out);
+/* Fill `out` from `json`, which was read from `path`. A module that cannot be used is a warning. */
+MUST_CHECK struct error *lldb_bundle_read(struct bytes json, const char *path, struct loose *out);
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <xxhash.h>
 
+#include "decode/clock.h"
 #include "decode/perf_copy.h"
 #include "decode/stream.h"
 
@@ -20,6 +21,9 @@ void loose_deinit(struct loose *loose)
 	}
 	array_each(thread, &loose->threads)
 		free(thread->name);
+	array_each(warning, &loose->warnings)
+		free(*warning);
+	array_deinit(&loose->warnings);
 	array_deinit(&loose->traces);
 	array_deinit(&loose->threads);
 	array_deinit(&loose->mappings);
@@ -102,6 +106,8 @@ uint64_t loose_fingerprint(const struct loose *loose)
 	}
 	array_each(thread, &loose->threads)
 		hash = mix(mix(hash, BYTES_OF(thread->id)), string_bytes(thread->name));
+	array_each(warning, &loose->warnings)
+		hash = mix(hash, string_bytes(*warning));
 	array_each(mapping, &loose->mappings) {
 		const struct image *image = mapping->image;
 		hash = mix(hash ^ file_fingerprint(&image->code.file.status),
@@ -163,9 +169,11 @@ static void write_tasks(struct perf_writer *writer, const struct loose *loose)
 	}
 }
 
-static void write_switches(struct perf_writer *writer, const struct loose_trace *trace)
+/* Returns the time of the last, or 0. */
+static uint64_t write_switches(struct perf_writer *writer, const struct loose_trace *trace)
 {
 	struct bytes records = trace->switches.bytes;
+	uint64_t time = 0;
 	for (struct perf_record record; perf_record_take(&records, &record) == PERF_READ_OK;) {
 		/* LOST is sixteen bytes and SWITCH_CPU_WIDE eight, and then comes this. */
 		struct {
@@ -174,18 +182,21 @@ static void write_switches(struct perf_writer *writer, const struct loose_trace 
 		} id;
 		uint32_t type = record.header.type;
 		struct bytes body = bytes_slice(record.body, 0, type == PERF_RECORD_LOST ? 16 : 8);
-		if ((type == PERF_RECORD_LOST || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
-		    bytes_skip(&record.body, body.size) && BYTES_TAKE(&record.body, &id))
-			perf_write_stamped(writer, type, record.header.misc, body, NULL,
-					   (struct perf_stamp){ id.task.pid, id.task.tid, id.time,
-								trace->cpu });
+		if ((type != PERF_RECORD_LOST && type != PERF_RECORD_SWITCH_CPU_WIDE) ||
+		    !bytes_skip(&record.body, body.size) || !BYTES_TAKE(&record.body, &id))
+			continue;
+		time = id.time;
+		perf_write_stamped(
+			writer, type, record.header.misc, body, NULL,
+			(struct perf_stamp){ id.task.pid, id.task.tid, time, trace->cpu });
 	}
+	return time;
 }
 
 /* Each record begins at a PSB and has its padding in front: behind a packet that is cut short,
  * the zeros would complete it. */
 static void write_packets(struct perf_writer *writer, const struct loose_trace *trace,
-			  uint32_t index)
+			  uint32_t index, uint64_t reference_tsc)
 {
 	enum { RECORD_SIZE = 1 << 20 };
 	struct bytes rest = trace->packets.bytes;
@@ -197,7 +208,8 @@ static void write_packets(struct perf_writer *writer, const struct loose_trace *
 		size_t padding = -size % 8;
 		CLEANUP(free) uint8_t *padded = xcalloc(padding + size, 1);
 		bytes_take(&rest, padded + padding, size);
-		perf_write_auxtrace(writer, &stream, 0, (struct bytes){ padded, padding + size });
+		perf_write_auxtrace(writer, &stream, reference_tsc,
+				    (struct bytes){ padded, padding + size });
 	}
 }
 
@@ -220,10 +232,13 @@ struct error *loose_write(int fd, void *context)
 	struct perf_writer *writer = perf_writer_create(fd, "the cache", &attr, 1);
 	write_settings(writer, loose);
 	write_tasks(writer, loose);
+	array_each(warning, &loose->warnings)
+		perf_write_message(writer, (struct own_message){ .source = OWN_FROM_RECORDER },
+				   *warning);
+	const struct clock clock = { loose->time.shift, loose->time.mult, loose->time.zero };
 	array_each(trace, &loose->traces) {
-		write_switches(writer, trace);
-		write_packets(writer, trace,
-			      is_per_cpu(loose) ? trace->cpu : trace - loose->traces.at);
+		uint64_t tsc = clock_tsc_from_perf(&clock, write_switches(writer, trace));
+		write_packets(writer, trace, trace - loose->traces.at, tsc);
 	}
 	array_each(image, &loose->images.all)
 		if (loose->embeds_images)

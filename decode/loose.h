@@ -35,6 +35,7 @@ struct loose {
 	ARRAY(struct loose_trace) traces;
 	ARRAY(struct loose_thread) threads;
 	ARRAY(struct loose_mapping) mappings;
+	ARRAY(char *) warnings;
 	struct images images;
 	bool embeds_images;
 };

@@ -143,9 +143,11 @@ static bool same_buffer(const struct trace_part *a, const struct trace_part *b)
 
 static void make_streams(struct perf_loader *loader)
 {
-	array_sort(&loader->parts, by_buffer_and_place);
 	const struct trace_part *parts = loader->parts.at;
-	sort_losses(loader, parts && parts->header.cpu != UINT32_MAX);
+	if (!parts)
+		return;
+	array_sort(&loader->parts, by_buffer_and_place);
+	sort_losses(loader, parts->header.cpu != UINT32_MAX);
 	for (size_t first = 0, end = 0; first < loader->parts.count; first = end) {
 		while (end < loader->parts.count && same_buffer(&parts[first], &parts[end]))
 			end++;

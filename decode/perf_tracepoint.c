@@ -42,7 +42,7 @@ static struct bytes find_format(struct bytes data, const char *system, const cha
 		bool is_wanted = !strcmp(bytes_take_string(&data) ?: "", system);
 		for (uint32_t left = take_count(&data); left && data.size; left--) {
 			struct bytes format = take_sized(&data);
-			if (is_wanted && format.size >= strlen(heading) &&
+			if (is_wanted && format.at && format.size >= strlen(heading) &&
 			    !memcmp(format.at, heading, strlen(heading)))
 				return format;
 		}

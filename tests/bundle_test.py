@@ -7,7 +7,8 @@ import perf_data as perf
 from harness import main
 from perf_data import TOY, InputCase
 
-PER_CPU = """set cpu-wide; cpu 3; process 100; thread 101;
+# Packets hold only the low seven bytes of such a time.
+PER_CPU = """at 0x300000000000000; set cpu-wide; cpu 3; process 100; thread 101;
     switch 100; psb; run 100; pause; psb; switch 101; psb; run 200; pause; psb; switch 0"""
 
 
@@ -75,6 +76,8 @@ class Bundles(InputCase):
         self.per_thread()
         (self.bundle / "a.out").unlink()
         self.assertIn("no code for /gone/toy", self.ptscope("index", self.save()).stderr)
+        self.ptscope("pack", "bundle", "-o", "packed.data")
+        self.assertIn("no code for /gone/toy", self.ptscope("index", "packed.data").stderr)
         shutil.copy(TOY, self.bundle / "a.out")
         self.assertEqual(self.counts("bundle/trace.json"), {100: 500})
 
