@@ -140,7 +140,8 @@ ptscope_LDADD = libui.a libcore.a $(UI_LIBS) $(CORE_LIBS)
 # Unit tests are cmocka programs. The others are Python scripts that drive the built program.
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = python3
-AM_TESTS_ENVIRONMENT = export PTSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
+AM_TESTS_ENVIRONMENT = unset DEBUGINFOD_URLS; \
+	export PTSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1;
 SCRIPT_TESTS = \
 	tests/commands_test.py \
 	tests/index_file_test.py \

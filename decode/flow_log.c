@@ -90,10 +90,10 @@ void flow_log_time(struct flow_log *log, uint64_t packet_tsc, bool may_switch)
 		move_time(log, tsc);
 }
 
-uint64_t flow_log_plain_time_limit(const struct flow_log *log)
+uint64_t flow_log_plain_time_limit(const struct flow_log *log, uint64_t packet_tsc)
 {
-	if (log->tsc != log->packet_tsc || log->tsc == NO_TSC ||
-	    log->timed_count == log->stretch.first || log->lost_cyc)
+	if (log->tsc != log->packet_tsc || log->tsc != tsc_extend(packet_tsc, log->reference_tsc) ||
+	    log->tsc == NO_TSC || log->timed_count == log->stretch.first || log->lost_cyc)
 		return 0;
 	return MIN(MIN(log->turn_last_tsc, log->break_tsc), log->next_psb_tsc ?: INT64_MAX);
 }

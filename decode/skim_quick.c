@@ -260,7 +260,7 @@ static void begin(struct skim *skim)
 			skim->returns[i].node = 0;
 
 	array_reserve(&log->flow->transfers, BATCH);
-	uint64_t limit = skim->clock.has_tsc ? flow_log_plain_time_limit(log) : 0;
+	uint64_t limit = skim->clock.has_tsc ? flow_log_plain_time_limit(log, skim->clock.tsc) : 0;
 	skim->quick = (struct quick){
 		.graph = graph,
 		.serial = graph->serial,

@@ -59,11 +59,11 @@ void damage_file(const char *path, unsigned seed)
 {
 	CLEANUP(close) int fd = open(path, O_WRONLY | O_CLOEXEC);
 	off_t size = lseek(fd, 0, SEEK_END);
-	for (int changes = 1 + rand_r(&seed) % 8; changes--;) {
+	for (int changes = 1 + rand_r(&seed) % 8; size && changes--;) {
 		uint8_t byte = rand_r(&seed);
-		off_t reach = rand_r(&seed) % 8 ? size / 4 : size;
+		off_t reach = rand_r(&seed) % 8 ? size / 4 + 1 : size;
 		assert_int_equal(pwrite(fd, &byte, 1, size - 1 - rand_r(&seed) % reach), 1);
 	}
-	if (rand_r(&seed) % 8 == 0)
+	if (size && rand_r(&seed) % 8 == 0)
 		assert_int_equal(ftruncate(fd, rand_r(&seed) % size), 0);
 }

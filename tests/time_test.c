@@ -55,6 +55,13 @@ TEST(a_damaged_timestamp_spoils_no_others)
 	assert_query(TSC_ERRORS, "implausible 1");
 }
 
+TEST(cycles_after_a_damaged_timestamp_are_ignored_with_it)
+{
+	SCRIPT("process 1; on hop; packet cbr 10; packet cyc 5; tip hop; tsc 0x7fffffffffff00; tip "
+	       "hop; packet cyc 50; tip hop; at 1000200; psb hop; off 0x1");
+	assert_query(RANGES, "0 1 0; 2 7 5; 8 9 200");
+}
+
 TEST(time_goes_on_after_an_overflow_and_the_thread_is_right)
 {
 	SCRIPT("cpu 0; process 1; thread 2; switch 1; on hop; packet cbr 10; ovf hop; packet cyc "
@@ -159,6 +166,7 @@ int main(void)
 		SUBJECT_TEST(an_estimate_that_overshoots_never_turns_time_back),
 		SUBJECT_TEST(time_does_not_turn_back_when_a_thread_moves_to_a_slower_clock),
 		SUBJECT_TEST(a_damaged_timestamp_spoils_no_others),
+		SUBJECT_TEST(cycles_after_a_damaged_timestamp_are_ignored_with_it),
 		SUBJECT_TEST(time_goes_on_after_an_overflow_and_the_thread_is_right),
 		SUBJECT_TEST(without_timestamps_no_instruction_has_one),
 		SUBJECT_TEST(with_any_timestamp_every_instruction_has_one),
