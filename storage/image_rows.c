@@ -1,5 +1,10 @@
 #include "storage/image_rows.h"
 
+#include "base/number.h"
+#include "base/text.h"
+
+enum { MOST_MISSING_LISTED = 10, MOST_DOUBTFUL_NAMED = 3 };
+
 static const char *status_of(const struct image *image, bool is_generated)
 {
 	if (is_generated)
@@ -79,7 +84,83 @@ static struct error *check_fingerprints(const struct images *images, struct db *
 	return NULL;
 }
 
+static void advise(struct recording *recording, const bool *lacks)
+{
+	if (lacks[IMAGE_FILE] || lacks[IMAGE_VDSO])
+		recording_warn(
+			recording,
+			"to get the missing files, run 'ptscope pack FILE -o OUT' where this "
+			"was recorded and open OUT; or run 'perf archive FILE' there and put "
+			"FILE.tar.bz2 beside FILE; or give --sysroot");
+	if (lacks[IMAGE_KERNEL] || lacks[IMAGE_MODULE] || lacks[IMAGE_KERNEL_SYMBOL])
+		recording_warn(recording, "to get the kernel's code, record with 'perf record "
+					  "--kcore' and send the whole folder");
+	if (lacks[IMAGE_JITDUMP])
+		recording_warn(recording, "to use a jitdump from elsewhere, put it at its recorded "
+					  "path under a folder, and give that as --sysroot");
+	if (lacks[IMAGE_ANONYMOUS])
+		recording_warn(recording,
+			       "to get generated code, have the runtime write a jitdump; "
+			       "a perf map gives only names");
+}
+
+/* Programs and libraries come first: they are what the sender can still supply. */
+static struct error *warn_of_missing(struct recording *recording, struct db *db)
+{
+	struct db_rows rows;
+	TRY(db_run(db, &rows,
+		   "SELECT image, path, ifnull('build id ' || build_id, 'no build id'), problem"
+		   " FROM images WHERE status = 'missing' ORDER BY path GLOB '*.ko*', image",
+		   NULL, 0));
+	bool lacks[IMAGE_KERNEL_SYMBOL + 1] = { false };
+	uint64_t count = 0;
+	while (rows.has_row) {
+		struct image *image = recording->images.all.at[db_int(&rows, 0)];
+		image->was_missing = lacks[image->kind] = true;
+		if (++count <= MOST_MISSING_LISTED)
+			recording_warn(recording, "missing %s (%s): %s", db_text(&rows, 1),
+				       db_text(&rows, 2), db_text(&rows, 3));
+		TRY(db_next(&rows));
+	}
+	if (count > MOST_MISSING_LISTED)
+		recording_warn(recording,
+			       "missing %s more; ptscope sql FILE 'SELECT * FROM images' lists all",
+			       format_count(count - MOST_MISSING_LISTED).text);
+	advise(recording, lacks);
+	return NULL;
+}
+
+/* One warning for each reason. */
+static struct error *warn_of_doubts(struct recording *recording, struct db *db)
+{
+	struct db_rows rows;
+	TRY(db_run(db, &rows,
+		   "SELECT image, doubt, row_number() OVER (PARTITION BY doubt ORDER BY image),"
+		   " count(*) OVER (PARTITION BY doubt) FROM images WHERE status = 'doubtful'"
+		   " ORDER BY doubt, image",
+		   NULL, 0));
+	DEINIT(text_deinit) struct text names = { 0 };
+	while (rows.has_row) {
+		int64_t position = db_int(&rows, 2), count = db_int(&rows, 3);
+		if (position <= MOST_DOUBTFUL_NAMED)
+			text_printf(&names, "%s%s", position > 1 ? ", " : "",
+				    image_name(recording->images.all.at[db_int(&rows, 0)]));
+		if (position == count) {
+			if (count > MOST_DOUBTFUL_NAMED)
+				text_printf(&names, " and %s more",
+					    format_count(count - MOST_DOUBTFUL_NAMED).text);
+			recording_warn(recording, "%s may not be the code that ran: %s",
+				       text_string(&names), db_text(&rows, 1));
+			names.length = 0;
+		}
+		TRY(db_next(&rows));
+	}
+	return NULL;
+}
+
 struct error *image_rows_check(struct recording *recording, struct db *db)
 {
-	return check_fingerprints(&recording->images, db);
+	TRY(check_fingerprints(&recording->images, db));
+	TRY(warn_of_missing(recording, db));
+	return warn_of_doubts(recording, db);
 }

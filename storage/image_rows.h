@@ -8,7 +8,8 @@
 /* Create and fill the table, once everything has been decoded. */
 MUST_CHECK struct error *image_rows_write(const struct recording *recording, struct db *db);
 
-/* ERROR_STALE if any of those files has changed, gone or turned up since. */
+/* ERROR_STALE if any of those files has changed, gone or turned up since. Otherwise, add what is
+ * missing or in doubt to the recording's warnings. */
 MUST_CHECK struct error *image_rows_check(struct recording *recording, struct db *db);
 
 #endif
