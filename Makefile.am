@@ -91,6 +91,8 @@ libcore_a_SOURCES = \
 	storage/chunks.c storage/chunks.h \
 	storage/db.c storage/db.h \
 	storage/fields.c storage/fields.h \
+	storage/gap_addresses.c storage/gap_addresses.h \
+	storage/gap_addresses_table.c \
 	storage/image_rows.c storage/image_rows.h \
 	storage/index.c storage/index.h \
 	storage/index_file.c storage/index_file.h \

@@ -65,6 +65,14 @@ static struct error *parse_thread(const struct index *index, char *string, uint3
 static struct error *place_at_time(struct index *index, const struct thread_summary *thread,
 				   uint64_t tsc, struct place *out)
 {
+	/* A thread whose code is all missing still has its events and addresses. */
+	if (!thread->insn_count) {
+		struct note note;
+		bool has_note;
+		TRY(note_at_tsc(index, thread->thread, 0, tsc, &note, &has_note));
+		*out = has_note ? note.at : place_first(thread->thread);
+		return NULL;
+	}
 	if (thread->first_tsc == NO_TSC)
 		return error_hint(
 			error_new(ERROR_USAGE, "thread %d has no timestamps", thread->tid),
@@ -135,8 +143,7 @@ void position_format(struct text *text, const struct index *index, struct place 
 static void apply_note(struct moment *moment, const struct note *note)
 {
 	enum event_effect effect = note->is_error ? EFFECT_NEITHER : event_effect(note->name);
-	if (moment->presence == PRESENCE_LOST)
-		return;
+
 	if (note->is_error || (effect == EFFECT_PAUSES && moment->presence == PRESENCE_RUNNING)) {
 		moment->presence = note->is_error ? PRESENCE_LOST : PRESENCE_AWAY;
 		moment->at = note->at;
@@ -154,7 +161,7 @@ static struct error *follow_notes(struct index *index, uint32_t thread, uint64_t
 	bool more;
 	TRY(step_seek(index, place_of_insn(thread, idx), &step, &more));
 	*out = (struct moment){ PRESENCE_RUNNING, step.at, .left_tsc = step_tsc(&step) };
-	while (more && step_tsc(&step) <= tsc) {
+	while (more && step_tsc(&step) <= tsc && out->presence != PRESENCE_LOST) {
 		if (!step_is_insn(&step))
 			apply_note(out, &step.note);
 		TRY(step_move(index, &step, FORWARD, &more));
@@ -164,19 +171,51 @@ static struct error *follow_notes(struct index *index, uint32_t thread, uint64_t
 	return NULL;
 }
 
+/* In a gap, go on to the last thing that is known by then, if that is an address. */
+static struct error *find_in_gap(struct index *index, uint64_t tsc, struct moment *moment)
+{
+	struct note note;
+	bool found;
+	TRY(note_at_tsc(index, moment->at.thread, moment->at.idx, tsc, &note, &found));
+	if (found && note.is_address)
+		moment->at = note.at;
+
+	struct step last;
+	TRY(step_seek(index, place_last(moment->at.thread), &last, &found));
+	if (found && tsc > step_tsc(&last))
+		moment->presence = PRESENCE_GONE;
+	return NULL;
+}
+
+/* Before the thread's first instruction there can be a gap, which may be all that it has. */
+static struct error *look_for_first_gap(struct index *index, uint32_t thread, uint64_t tsc,
+					struct moment *out)
+{
+	struct note error;
+	bool found;
+	TRY(note_find(index, &(struct note_filter){ .only_errors = true }, place_first(thread),
+		      FORWARD, &error, &found));
+	if (found && !error.at.idx && error.tsc != NO_TSC)
+		*out = (struct moment){ error.tsc <= tsc ? PRESENCE_LOST : PRESENCE_NOT_YET,
+					error.tsc <= tsc ? error.at : out->at };
+	return NULL;
+}
+
 struct error *position_at_tsc(struct index *index, uint32_t thread, uint64_t tsc,
 			      struct moment *out)
 {
 	const struct thread_summary *summary = index_thread(index, thread);
 	*out = (struct moment){ PRESENCE_UNKNOWN, place_first(thread) };
-	if (summary->first_tsc == NO_TSC || tsc == NO_TSC)
+	if (tsc == NO_TSC || (summary->insn_count && summary->first_tsc == NO_TSC))
 		return NULL;
 
 	uint64_t count;
 	TRY(instructions_until(index, thread, tsc, &count));
-	out->presence = PRESENCE_NOT_YET;
-	if (count)
-		TRY(follow_notes(index, thread, count - 1, tsc, out));
+	out->presence = summary->insn_count ? PRESENCE_NOT_YET : PRESENCE_UNKNOWN;
+	TRY(count ? follow_notes(index, thread, count - 1, tsc, out)
+		  : look_for_first_gap(index, thread, tsc, out));
+	if (out->presence == PRESENCE_LOST)
+		TRY(find_in_gap(index, tsc, out));
 
 	struct executed next = { 0 };
 	if (out->presence != PRESENCE_RUNNING && count < summary->insn_count)

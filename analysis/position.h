@@ -31,7 +31,8 @@ enum presence {
 struct moment {
 	enum presence presence;
 	/* Running: the last instruction at or before the moment. Away, lost or gone: the note that
-	 * says why, or the last instruction. Otherwise the thread's first step. */
+	 * says why, an address in the gap, or the last instruction. Otherwise the thread's first
+	 * step. */
 	struct place at;
 	/* Where it is not running, the nearest instructions' times; NO_TSC where there is none. */
 	uint64_t left_tsc, back_tsc;

@@ -1,5 +1,7 @@
 #include "decode/flow.h"
 
+#include <inttypes.h>
+
 const char *tsc_error_name(enum tsc_error error)
 {
 	static const char *const names[] = {
@@ -10,6 +12,12 @@ const char *tsc_error_name(enum tsc_error error)
 	return names[error];
 }
 
+void flow_address_format(struct text *text, const struct flow_address *address)
+{
+	if (address->image)
+		text_printf(text, "%s+0x%" PRIx64, image_name(address->image), address->offset);
+}
+
 void flow_deinit(struct flow *flow)
 {
 	array_deinit(&flow->stretches);
@@ -18,4 +26,5 @@ void flow_deinit(struct flow *flow)
 	array_deinit(&flow->runs);
 	array_deinit(&flow->ticks);
 	array_deinit(&flow->transfers);
+	array_deinit(&flow->addresses);
 }

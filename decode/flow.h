@@ -15,8 +15,9 @@ enum flow_want {
 	FLOW_NOTES = 1,
 	FLOW_RUNS = 2, /* and ticks */
 	FLOW_TRANSFERS = 4,
-	FLOW_COVERAGE = 8,   /* added to the decoder's */
-	FLOW_BY_LIBIPT = 16, /* do without the skimmer, which changes nothing but the time taken */
+	FLOW_COVERAGE = 8, /* added to the decoder's */
+	FLOW_ADDRESSES = 16,
+	FLOW_BY_LIBIPT = 32, /* do without the skimmer, which changes nothing but the time taken */
 };
 
 /* Faults of time. They make no gap. */
@@ -44,7 +45,17 @@ struct flow_stretch {
 	uint32_t tsc_errors[TSC_ERROR_COUNT];
 };
 
-/* An error or an event. */
+/* An address that a packet gives in code that is missing. */
+struct flow_address {
+	uint64_t tsc, ip;
+	struct image *image; /* NULL if nothing is mapped there */
+	uint64_t offset;
+};
+
+/* Add "libc.so.6+0x2724a", with the offset in the file; or nothing, if it has no image. */
+void flow_address_format(struct text *text, const struct flow_address *address);
+
+/* An error, an event, or a run of addresses. */
 struct flow_note {
 	uint64_t before; /* the instruction that follows it */
 	uint64_t tsc, ip;
@@ -52,6 +63,7 @@ struct flow_note {
 	uint32_t detail;  /* where its string begins in `details` */
 	int code;	  /* libipt's pt_error_code, or 0 */
 	bool is_error, has_ip;
+	uint32_t first_address, address_count; /* a run has no name, and the time of its last */
 };
 
 /* The first `count` instructions of a block, executed once. */
@@ -78,6 +90,7 @@ struct flow {
 	ARRAY(struct flow_run) runs;
 	ARRAY(struct flow_tick) ticks;
 	ARRAY(struct transfer) transfers;
+	ARRAY(struct flow_address) addresses;
 	bool was_skimmed;
 };
 

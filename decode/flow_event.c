@@ -5,13 +5,24 @@
 #include "decode/packets.h"
 #include "decode/remark.h"
 
+/* Where the code is missing, no instruction beside the event will say where it was. */
+static void log_at(struct flow_log *log, enum event_kind kind, uint64_t ip)
+{
+	DEINIT(text_deinit) struct text place = { 0 };
+	if ((log->wants & FLOW_NOTES) && !code_at(&log->code, ip).size) {
+		struct flow_address address = flow_address_at(log, ip);
+		flow_address_format(&place, &address);
+	}
+	flow_log_event(log, kind, &ip, "%s", place.length ? text_string(&place) : "");
+}
+
 static void on_enabled(struct flow_log *log, uint64_t ip)
 {
 	flow_log_find_owner(log, true);
 	remark_end(log);
 	log->is_tracing = log->must_resume = true;
 	if (!log->pause_is_silent)
-		flow_log_event(log, EVENT_TRACE_ON, &ip, "%s", "");
+		log_at(log, EVENT_TRACE_ON, ip);
 	log->pause_is_silent = false;
 }
 
@@ -31,7 +42,7 @@ static void on_async_disabled(struct flow_log *log, uint64_t ip)
 	/* The emulator has no interrupts. Its remarks say what this is. */
 	log->pause_is_silent = log->recording->is_emulated;
 	if (!log->pause_is_silent) {
-		flow_log_event(log, EVENT_INTERRUPT, &ip, "%s", "");
+		log_at(log, EVENT_INTERRUPT, ip);
 		flow_log_event(log, EVENT_TRACE_OFF, NULL, "%s", "");
 	}
 	log->is_tracing = false;

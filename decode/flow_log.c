@@ -183,7 +183,7 @@ void flow_log_begin(struct flow_log *log, const struct recording *recording, str
 	log->next_psb_tsc = log->next_header.tsc ?: stream_tsc_from(recording, stream, end);
 
 	flow->stretches.count = flow->notes.count = flow->runs.count = flow->ticks.count = 0;
-	flow->details.length = flow->transfers.count = 0;
+	flow->details.length = flow->transfers.count = flow->addresses.count = 0;
 	array_reserve(&flow->transfers, 0);
 	flow->recovered_from = UINT64_MAX;
 	if (log->header.tsc != NO_TSC)
@@ -243,6 +243,28 @@ void flow_log_amend(struct flow_log *log, enum event_kind kind, const char *form
 	text_vprintf(&flow->details, format, args);
 	va_end(args);
 	text_add_char(&flow->details, '\0');
+}
+
+struct flow_address flow_address_at(struct flow_log *log, uint64_t ip)
+{
+	const struct mapping *mapping = code_mapping(&log->code, ip);
+	return (struct flow_address){ log->tsc, ip, mapping ? mapping->image : NULL,
+				      mapping ? mapping->offset + (ip - mapping->start) : 0 };
+}
+
+void flow_log_address(struct flow_log *log, uint64_t ip)
+{
+	struct flow *flow = log->flow;
+	if (log->wants & FLOW_ADDRESSES)
+		array_add(&flow->addresses, flow_address_at(log, ip));
+	bool goes_on = flow->notes.count > log->stretch.first_note &&
+		       array_last(&flow->notes)->address_count;
+	struct flow_note *run = goes_on ? array_last(&flow->notes) : add_note(log, NULL, NULL);
+	if (run) {
+		run->first_address = log->address_count - run->address_count++;
+		run->tsc = log->tsc;
+	}
+	log->address_count++;
 }
 
 void flow_log_error(struct flow_log *log, struct flow_error error)

@@ -29,6 +29,7 @@ struct flow_log {
 	struct flow_stretch stretch;
 	const struct turn *turn;
 	bool ends_in_loss;
+	uint32_t address_count;
 	bool must_resume;     /* the stack has not yet been told where flow is */
 	bool must_find_owner; /* at the next arrival */
 
@@ -89,6 +90,11 @@ void flow_log_event(struct flow_log *log, enum event_kind kind, const uint64_t *
 /* Add to the detail of the latest note, if it is of this kind and no instruction has followed. */
 PRINTF(3, 4)
 void flow_log_amend(struct flow_log *log, enum event_kind kind, const char *format, ...);
+
+struct flow_address flow_address_at(struct flow_log *log, uint64_t ip);
+
+/* In a gap, a packet gives this address. */
+void flow_log_address(struct flow_log *log, uint64_t ip);
 
 /* Errors that libipt has no code for follow its own. */
 enum {

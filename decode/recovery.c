@@ -40,8 +40,8 @@ static void report(struct recovery *recovery, struct pt_event event)
 	flow_log_pt_event(recovery->log, &event);
 }
 
-/* Flow is at the last address. True if it has code. */
-static bool reach(struct recovery *recovery)
+/* Flow is at the last address, which an event may have given already. True if it has code. */
+static bool reach(struct recovery *recovery, bool is_told)
 {
 	struct flow_log *log = recovery->log;
 	uint64_t ip = recovery->last_ip;
@@ -54,6 +54,8 @@ static bool reach(struct recovery *recovery)
 		return recovery->mode != ptem_unknown;
 	if (!log->in_gap)
 		flow_log_error(log, (struct flow_error){ pte_nomap, true, ip });
+	else if (!is_told)
+		flow_log_address(log, ip);
 	return false;
 }
 
@@ -63,7 +65,7 @@ static bool on_fup(struct recovery *recovery)
 	recovery->in_async = recovery->next_fup == FUP_IS_ASYNC;
 	recovery->async_ip = recovery->last_ip;
 	recovery->next_fup = FUP_IS_ASYNC;
-	return resumes && reach(recovery);
+	return resumes && reach(recovery, false);
 }
 
 static bool on_tip(struct recovery *recovery, const struct pt_packet *packet)
@@ -84,7 +86,8 @@ static bool on_tip(struct recovery *recovery, const struct pt_packet *packet)
 	else if (is_async && has_ip)
 		report(recovery, (struct pt_event){ ptev_async_branch,
 						    .variant.async_branch = { from, ip } });
-	return packet->type != ppt_tip_pgd && has_ip && reach(recovery);
+	return packet->type != ppt_tip_pgd && has_ip &&
+	       reach(recovery, packet->type == ppt_tip_pge);
 }
 
 /* True if libipt can take over after this packet. */

@@ -23,9 +23,11 @@ static struct error *read_request(const struct invocation *call, struct index *i
 	/* The events before a thread's first instruction, and after its last, go with them. */
 	uint32_t thread = request->from.thread;
 	bool names_no_place = !*at || at[strlen(at) - 1] == ':';
-	if (request->direction == FORWARD && request->from.idx == 0)
+	if (request->direction == FORWARD && request->from.idx == 0 &&
+	    request->from.seq == SEQ_INSN)
 		request->from = place_first(thread);
 	else if (request->direction == BACKWARD &&
+		 (request->from.seq == SEQ_INSN || names_no_place) &&
 		 (names_no_place ||
 		  request->from.idx + 1 >= index_thread(index, thread)->insn_count))
 		request->from = place_last(thread);

@@ -209,7 +209,10 @@ static struct value value_of_note(struct listing *listing, const struct column *
 {
 	bool is_for_people = listing->table->format == FORMAT_TABLE;
 	if (column->style == AS_KIND)
-		return value_text(is_for_people ? "" : note->is_error ? "error" : "event");
+		return value_text(is_for_people	     ? ""
+				  : note->is_error   ? "error"
+				  : note->is_address ? "address"
+						     : "event");
 	if (column->style == AS_HEX)
 		return note->has_ip ? hex_value(listing, note->ip) : (struct value){ 0 };
 	if (!column->field->is_of_code)
@@ -219,9 +222,10 @@ static struct value value_of_note(struct listing *listing, const struct column *
 
 	listing->scratch.length = 0;
 	text_printf(&listing->scratch, "%s%s",
-		    !is_for_people   ? ""
-		    : note->is_error ? "!! "
-				     : "-- ",
+		    !is_for_people     ? ""
+		    : note->is_error   ? "!! "
+		    : note->is_address ? "   "
+				       : "-- ",
 		    note->name);
 	return value_text(text_string(&listing->scratch));
 }

@@ -101,7 +101,7 @@ static const struct flow *runs_of(struct chunk_cache *cache, struct segment segm
 		if (is_of(kept, segment) || kept->used_at < chosen->used_at)
 			chosen = kept;
 	if (!is_of(chosen, segment))
-		decode(cache, chosen, segment, FLOW_RUNS);
+		decode(cache, chosen, segment, FLOW_RUNS | FLOW_ADDRESSES);
 	chosen->used_at = ++cache->uses;
 	return &chosen->flow;
 }
@@ -146,6 +146,19 @@ struct error *chunk_transfers(struct chunk_cache *cache, const struct chunk *chu
 		decode(cache, &cache->transfers, chunk->segment, FLOW_TRANSFERS);
 	*out = &cache->transfers.flow;
 	return check_flow(chunk, *out);
+}
+
+struct error *segment_address(struct chunk_cache *cache, struct segment segment, uint64_t number,
+			      struct flow_address *out)
+{
+	cache->latest = (struct open_chunk){ 0 };
+	const struct flow *flow = lies_in_recording(cache->index->recording, segment)
+					  ? runs_of(cache, segment)
+					  : NULL;
+	if (!flow || number >= flow->addresses.count)
+		return changed_since_indexing();
+	*out = flow->addresses.at[number];
+	return NULL;
 }
 
 struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,

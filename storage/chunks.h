@@ -46,6 +46,10 @@ MUST_CHECK struct error *chunk_at(struct chunk_cache *cache, uint32_t thread, ui
 MUST_CHECK struct error *chunk_transfers(struct chunk_cache *cache, const struct chunk *chunk,
 					 const struct flow **out);
 
+/* The segment's address with this number, from 0. */
+MUST_CHECK struct error *segment_address(struct chunk_cache *cache, struct segment segment,
+					 uint64_t number, struct flow_address *out);
+
 /* The chunk that holds an instruction, decoded. It lasts until the next call. */
 MUST_CHECK struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
 				    struct open_chunk **out);

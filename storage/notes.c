@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "storage/gap_addresses.h"
 #include "storage/index_private.h"
 
 #define SELECT_errors "SELECT thread, idx, seq, tsc, cpu, ip, name AS label, message FROM errors"
@@ -108,6 +109,39 @@ struct error *note_find(struct index *index, const struct note_filter *filter, s
 			   value_integer(from.thread), value_integer(from.idx),
 			   value_integer(from.seq), value_text(filter->name_has)));
 		consider(&nearest, &rows, is_error);
+	}
+
+	struct gap_address address;
+	bool has_address = filter->with_addresses && index->threads.at[from.thread].error_count;
+	if (has_address)
+		TRY(gap_address_find(index, from, direction, &address, &has_address));
+	if (has_address && (!*found || place_compare(out->at, address.at) == (int)direction)) {
+		*out = gap_address_note(&address);
+		*found = true;
+	}
+	return NULL;
+}
+
+struct error *note_at_tsc(struct index *index, uint32_t thread, uint64_t idx, uint64_t tsc,
+			  struct note *out, bool *found)
+{
+	const struct note_filter filter = { .with_addresses = true };
+	*found = false;
+	for (uint64_t low = 0, high = SEQ_INSN; low + 1 < high;) {
+		struct note note;
+		bool is_there;
+		uint64_t middle = high == SEQ_INSN ? high : low + (high - low) / 2 + 1;
+		TRY(note_find(index, &filter, (struct place){ thread, idx, middle }, BACKWARD,
+			      &note, &is_there));
+		is_there = is_there && note.at.idx == idx && note.at.seq > low;
+		if (is_there && note.tsc > tsc) {
+			high = note.at.seq;
+			continue;
+		}
+		if (is_there)
+			*out = note;
+		*found |= is_there;
+		low = middle - 1;
 	}
 	return NULL;
 }

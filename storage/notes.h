@@ -10,7 +10,8 @@ enum { NOTE_NAME_SIZE = 32, NOTE_DETAIL_SIZE = 256 };
 
 struct note {
 	struct place at;
-	bool is_error; /* instructions are missing here */
+	bool is_error;	 /* instructions are missing here */
+	bool is_address; /* no event, but where the thread was in a gap; only steps include these */
 	bool has_ip;
 	int32_t cpu;
 	uint64_t tsc, ip;
@@ -18,10 +19,11 @@ struct note {
 	char detail[NOTE_DETAIL_SIZE]; /* untrusted; may be empty */
 };
 
-/* A zeroed one passes every note. */
+/* A zeroed one passes every error and event. */
 struct note_filter {
 	bool only_errors, only_events;
 	const char *name_has; /* in any letter case; may be NULL */
+	bool with_addresses;  /* for note_find */
 };
 
 bool note_filter_passes(const struct note_filter *filter, bool is_error, const char *name);
@@ -36,6 +38,11 @@ MUST_CHECK struct error *note_find(struct index *index, const struct note_filter
 MUST_CHECK struct error *note_find_by_time(struct index *index, const struct note_filter *filter,
 					   const struct note *from, enum direction direction,
 					   struct note *out, bool *found);
+
+/* The last note or address before instruction `idx`, and after the one before it, that is not
+ * later than `tsc`. It costs the logarithm of their number. */
+MUST_CHECK struct error *note_at_tsc(struct index *index, uint32_t thread, uint64_t idx,
+				     uint64_t tsc, struct note *out, bool *found);
 
 enum tally_group { TALLY_ERROR, TALLY_EVENT, TALLY_TSC_ERROR };
 

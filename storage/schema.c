@@ -24,6 +24,10 @@ const char schema_sql[] =
 	" seq INT, PRIMARY KEY(thread, idx, seq)) WITHOUT ROWID;"
 	"CREATE INDEX events_by_time ON events(kind, ifnull(tsc, 0), seq);"
 
+	/* Addresses in gaps: `count` of a segment's, after its first `skip`, with a `seq` each. */
+	"CREATE TABLE address_runs(thread INT, idx INT, seq INT, count INT, floor_tsc INT, cpu INT,"
+	" stream INT, offset INT, size INT, skip INT, PRIMARY KEY(thread, idx, seq)) WITHOUT ROWID;"
+
 	"CREATE TABLE tallies(thread INT, category TEXT, name TEXT, count INT,"
 	" PRIMARY KEY(thread, category, name)) WITHOUT ROWID;"
 

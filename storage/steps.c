@@ -12,7 +12,8 @@ static bool is_without_notes(const struct index *index, uint32_t thread, uint64_
 static struct error *find_note_here(struct index *index, struct place from,
 				    enum direction direction, struct note *out, bool *found)
 {
-	TRY(note_find(index, &(struct note_filter){ 0 }, from, direction, out, found));
+	TRY(note_find(index, &(struct note_filter){ .with_addresses = true }, from, direction, out,
+		      found));
 	if (*found && out->at.idx == from.idx)
 		return NULL;
 

@@ -65,7 +65,8 @@ struct thread_table {
 bool scan_next_idx(const struct scan *scan, bool is_first, uint64_t first_idx, uint64_t end_idx,
 		   uint64_t *out);
 
-extern const struct thread_table instructions_table, tsc_ranges_table, calls_table, call_tree_table;
+extern const struct thread_table instructions_table, tsc_ranges_table, calls_table, call_tree_table,
+	gap_addresses_table;
 
 MUST_CHECK struct error *thread_table_register(struct db *db, struct index *index,
 					       const struct thread_table *table);

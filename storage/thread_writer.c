@@ -66,6 +66,22 @@ static struct error *write_note(struct thread_writer *writer, const struct flow_
 		      value_text(detail), value_integer(seq));
 }
 
+static struct error *write_addresses(struct thread_writer *writer, const struct flow_note *run,
+				     int32_t cpu, struct segment segment)
+{
+	uint64_t seq = writer->sink->last_seq + 1, floor_tsc = writer->floor_tsc;
+	writer->sink->last_seq += run->address_count;
+	writer->floor_tsc = MAX(floor_tsc, run->tsc);
+	return DB_RUN(writer->sink->db, NULL,
+		      "INSERT INTO address_runs VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		      value_integer(writer->thread->number),
+		      value_integer(writer->summary.insn_count), value_integer(seq),
+		      value_integer(run->address_count), value_integer(floor_tsc),
+		      value_integer_if(cpu >= 0, cpu), value_integer(segment.stream),
+		      value_integer(segment.offset), value_integer(segment.size),
+		      value_integer(run->first_address));
+}
+
 /* The side band can give times to a thread whose instructions have none. */
 static uint64_t call_time(const struct thread_writer *writer, uint64_t tsc)
 {
@@ -184,7 +200,11 @@ struct error *thread_writer_add(struct thread_writer *writer, const struct diges
 	for (uint32_t i = 0; i < stretch->note_count; i++) {
 		const struct flow_note *note = &flow->notes.at[stretch->first_note + i];
 		advance_to(writer, first_idx + (note->before - stretch->first));
-		TRY(write_note(writer, note, stretch->cpu, flow->details.at + note->detail));
+		if (note->address_count)
+			TRY(write_addresses(writer, note, stretch->cpu, digest->timed.segment));
+		else
+			TRY(write_note(writer, note, stretch->cpu,
+				       flow->details.at + note->detail));
 	}
 	advance_to(writer, first_idx + stretch->count);
 	if (writer->has_time)

@@ -3,7 +3,8 @@
 #include "storage/thread_table.h"
 
 static const struct thread_table *const tables[] = { &instructions_table, &tsc_ranges_table,
-						     &calls_table, &call_tree_table };
+						     &calls_table, &call_tree_table,
+						     &gap_addresses_table };
 
 const char *virtual_table_name(size_t i)
 {

@@ -50,8 +50,9 @@ TEST(decoding_recovers_at_the_next_address_that_has_code)
 {
 	SCRIPT("process 1; on hop_jump; tip 0x9000; tnt TTN; tip 0x9100; tip hop; tip hop_jump;"
 	       "psb hop_jump; tip write_syscall; off");
-	assert_steps(0, "[exec] [trace_on] hop+0x1 !pte_nomap hop? hop+0x1? hop+0x1 write_out+0x5 "
-			"[trace_off]");
+	assert_steps(
+		0, "[exec] [trace_on] hop+0x1 !pte_nomap @9100 hop? hop+0x1? hop+0x1 write_out+0x5 "
+		   "[trace_off]");
 	assert_query("SELECT insn_count, recovered_count FROM threads", "5 2");
 }
 
@@ -61,6 +62,21 @@ TEST(missing_code_is_one_gap_with_the_events_that_happened_in_it)
 	       "write_syscall; off");
 	assert_steps(0, "[exec] [trace_on] !pte_nomap [trace_off] [trace_on] [interrupt] "
 			"[trace_off] [trace_on] write_out+0x5? [trace_off]");
+}
+
+TEST(a_gap_has_the_addresses_that_its_packets_carry)
+{
+	SCRIPT("process 1; map 0x9000 0x1000 /no/lib.so; on 0x9000; tip 0x9010; tsc 1000050; tip "
+	       "0x9020; off; on 0x9030; tip 0x20000;"
+	       "psb 0x9040; tip 0x9050; tip write_syscall; off");
+	assert_steps(0, "[exec] [trace_on] !pte_nomap @9010 @9020 [trace_off] [trace_on] @20000 "
+			"@9050 write_out+0x5? [trace_off]");
+	assert_query("SELECT time_ns, object, offset FROM gap_addresses",
+		     "0 lib.so 16; 50 lib.so 32; 50 NULL NULL; 50 lib.so 80");
+	assert_query("SELECT offset FROM gap_addresses ORDER BY thread DESC, idx DESC",
+		     "80; NULL; 32; 16");
+	assert_query("SELECT detail FROM events WHERE kind = 'trace_on' ORDER BY seq",
+		     "lib.so+0x0; lib.so+0x30");
 }
 
 TEST(an_overflow_is_a_gap_after_which_nothing_is_in_doubt)
@@ -178,6 +194,7 @@ int main(void)
 		SUBJECT_TEST(a_bad_packet_loses_the_rest_of_its_segment_and_no_more),
 		SUBJECT_TEST(decoding_recovers_at_the_next_address_that_has_code),
 		SUBJECT_TEST(missing_code_is_one_gap_with_the_events_that_happened_in_it),
+		SUBJECT_TEST(a_gap_has_the_addresses_that_its_packets_carry),
 		SUBJECT_TEST(an_overflow_is_a_gap_after_which_nothing_is_in_doubt),
 		SUBJECT_TEST(an_overflow_can_come_first_and_can_end_with_tracing_off),
 		SUBJECT_TEST(a_loop_that_uses_no_packets_ends_in_an_error),

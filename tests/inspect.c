@@ -62,6 +62,10 @@ char *query_text(struct index *index, const char *sql)
 
 static void add_step(struct text *text, const struct step *step)
 {
+	if (!step_is_insn(step) && step->note.is_address) {
+		text_printf(text, "@%" PRIx64, step->note.ip);
+		return;
+	}
 	if (!step_is_insn(step)) {
 		text_printf(text, step->note.is_error ? "!%s" : "[%s]", step->note.name);
 		return;

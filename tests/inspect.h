@@ -22,7 +22,8 @@ struct index *subject_index(void **state);
 /* Values with spaces between them, and "; " between rows. The caller frees it. */
 char *query_text(struct index *index, const char *sql);
 
-/* A thread's steps: "main+0x4" for an instruction, with '?' if recovered; "[trace_on]"; "!name". */
+/* A thread's steps: "main+0x4" for an instruction, with '?' if recovered; "[trace_on]"; "!name";
+ * "@9000" for an address in a gap. */
 char *steps_text(struct index *index, uint32_t thread);
 
 /* It takes `text`, and shows where long ones first differ. */

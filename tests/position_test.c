@@ -1,5 +1,6 @@
 /* tests/position_test.c: positions as typed, and what a thread was doing at a moment. */
 #include "analysis/position.h"
+#include "storage/steps.h"
 #include "tests/inspect.h"
 
 static char *resolved(void **state, const char *typed)
@@ -60,6 +61,32 @@ static void assert_moment(void **state, uint64_t ticks, enum presence presence, 
 	assert_int_equal(moment.at.idx, idx);
 }
 
+static uint64_t ip_at(void **state, struct place at)
+{
+	struct step step;
+	bool found;
+	assert_ok(step_seek(subject_index(state), at, &step, &found));
+	return step.note.ip;
+}
+
+TEST(a_time_leads_to_an_address_where_all_code_is_missing)
+{
+	SCRIPT("process 5; on 0x9000");
+	for (int i = 1; i <= 100; i++)
+		SCRIPT("wait 10; tsc; tip %d", 0x9000 + i);
+	for (uint64_t i = 1; i <= 100; i++) {
+		CLEANUP(free) char *typed = xasprintf("%dns", (int)i * 10 + 5);
+		struct place at;
+		assert_ok(position_parse(subject_index(state), typed, 0, &at));
+		assert_int_equal(ip_at(state, at), 0x9000 + i);
+
+		struct moment moment;
+		assert_ok(position_at_tsc(subject_index(state), 0, 1000000 + i * 10, &moment));
+		assert_int_equal(moment.presence, PRESENCE_LOST);
+		assert_int_equal(ip_at(state, moment.at), 0x9000 + i);
+	}
+}
+
 TEST(a_thread_is_running_only_while_it_is_traced)
 {
 	SCRIPT("process 5; at 1000100; on write_out; tsc 1000200; off; at 1000300; on hop; tsc "
@@ -80,6 +107,7 @@ int main(void)
 		SUBJECT_TEST(every_form_leads_to_its_instruction),
 		SUBJECT_TEST(a_mistake_is_named),
 		SUBJECT_TEST(a_reused_tid_is_told_apart),
+		SUBJECT_TEST(a_time_leads_to_an_address_where_all_code_is_missing),
 		SUBJECT_TEST(a_thread_is_running_only_while_it_is_traced),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

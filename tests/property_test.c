@@ -17,8 +17,8 @@ static struct index *open_with(struct synth *synth, struct index_options options
 static char *everything_in(struct index *index)
 {
 	static const char *const tables[] = {
-		"threads",    "chunks", "errors",    "events",	  "tallies",
-		"tsc_ranges", "calls",	"functions", "call_tree", "coverage",
+		"threads", "chunks",	"errors",    "events",	 "tallies",	  "tsc_ranges",
+		"calls",   "functions", "call_tree", "coverage", "gap_addresses",
 	};
 	struct text text = { 0 };
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
@@ -163,6 +163,7 @@ static void assert_executions_are_counted(struct index *index)
 static void assert_steps_are_consistent(struct index *index, const struct thread_summary *thread)
 {
 	ARRAY(struct place) places = { 0 };
+	size_t addresses = 0;
 	struct step step;
 	bool more;
 	assert_ok(step_seek(index, place_first(thread->thread), &step, &more));
@@ -170,8 +171,9 @@ static void assert_steps_are_consistent(struct index *index, const struct thread
 	     tsc = step_tsc(&step), assert_null(step_move(index, &step, FORWARD, &more))) {
 		assert_true(step_tsc(&step) >= tsc || thread->first_tsc == NO_TSC);
 		array_add(&places, step.at);
+		addresses += !step_is_insn(&step) && step.note.is_address;
 	}
-	assert_int_equal(places.count,
+	assert_int_equal(places.count - addresses,
 			 thread->insn_count + thread->error_count + thread->event_count);
 
 	assert_ok(step_seek(index, place_last(thread->thread), &step, &more));

@@ -59,7 +59,7 @@ TEST(cycles_after_a_damaged_timestamp_are_ignored_with_it)
 {
 	SCRIPT("process 1; on hop; packet cbr 10; packet cyc 5; tip hop; tsc 0x7fffffffffff00; tip "
 	       "hop; packet cyc 50; tip hop; at 1000200; psb hop; off 0x1");
-	assert_query(RANGES, "0 1 0; 2 7 5; 8 9 200");
+	assert_query(RANGES, "0 1 0; 2 5 5; 6 7 200");
 }
 
 TEST(time_goes_on_after_an_overflow_and_the_thread_is_right)
