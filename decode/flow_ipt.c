@@ -24,10 +24,26 @@ struct walk {
 	const struct block *block; /* of the run so far, or NULL */
 	unsigned run_count;
 	ARRAY(struct pt_event) held; /* until the next instruction tells where a branch went */
+
+	/* See HAS_EARLY_TICKS. */
+	uint64_t offset; /* after the last event, or branch that used a packet */
+	bool has_read_on;
+	struct pt_event early_tick; /* if has_tsc */
 };
 
 /* The walk ended where the next segment begins. */
 enum { REACHED_NEXT = INT32_MIN };
+
+/* When a branch uses up a packet and a TNT is next, version 2.2 gives that TNT's time at once,
+ * although it may be later than the instructions up to its own first branch. */
+enum { HAS_EARLY_TICKS = LIBIPT_VERSION >= 0x202 };
+
+static void note_offset(struct walk *walk, bool may_be_early)
+{
+	uint64_t before = walk->offset;
+	pt_insn_get_offset(walk->decoder, &walk->offset);
+	walk->has_read_on = may_be_early && walk->offset != before;
+}
 
 static bool goes_round_for_ever(struct walk *walk)
 {
@@ -92,11 +108,25 @@ static int take_event(struct walk *walk)
 	/* From version 2.1 it also repeats at each PSB whether tracing is on. */
 	bool is_repeat =
 		event.status_update && (event.type == ptev_enabled || event.type == ptev_disabled);
-	if ((int)event.type != NOT_DELIVERED && !is_repeat)
+	if (event.type == ptev_tick && walk->has_read_on)
+		walk->early_tick = event;
+	else if ((int)event.type != NOT_DELIVERED && !is_repeat)
 		log_event(walk, &event);
+	note_offset(walk, false);
 	walk->at_insn = false;
 	walk->guard.next_mark = 0;
 	return status;
+}
+
+static void place_early_tick(struct walk *walk, const struct block *block)
+{
+	bool may_use_tnt = block->class == INSN_COND_JUMP || block->class == INSN_RETURN;
+	if (!may_use_tnt && (block->is_direct || block->class == INSN_OTHER))
+		return;
+	if (walk->early_tick.has_tsc)
+		log_event(walk, &walk->early_tick);
+	walk->early_tick.has_tsc = false;
+	note_offset(walk, may_use_tnt);
 }
 
 static bool add_to_run(struct walk *walk)
@@ -108,8 +138,12 @@ static bool add_to_run(struct walk *walk)
 	}
 	if (!walk->block)
 		return false;
-	if (++walk->run_count == walk->block->count)
-		end_run(walk);
+	const struct block *block = walk->block;
+	if (++walk->run_count < block->count)
+		return true;
+	end_run(walk);
+	if (HAS_EARLY_TICKS)
+		place_early_tick(walk, block);
 	return true;
 }
 
@@ -144,6 +178,7 @@ static int take_instruction(struct walk *walk, bool packets_are_used_up)
 static int walk_packets(struct walk *walk)
 {
 	int status = pt_insn_sync_set(walk->decoder, 0);
+	note_offset(walk, false);
 	/* Version 2.2 says only at the start of a block that the packets are used up. */
 	for (bool used_up = false; status >= 0;) {
 		used_up |= status & pts_eos;
