@@ -16,6 +16,7 @@ EXTRA_DIST = ARCHITECTURE.md LICENSE scripts
 # From analysis/ down: no terminal, and no command line.
 libcore_a_SOURCES = \
 	base/array.h \
+	base/background.c base/background.h \
 	base/cache.c base/cache.h \
 	base/cleanup.h \
 	base/error.c base/error.h \
@@ -30,6 +31,7 @@ libcore_a_SOURCES = \
 	base/reader.h \
 	base/signal_name.h \
 	base/text.c base/text.h \
+	base/thread.h \
 	base/value.h \
 	base/varint.h \
 	decode/block.c decode/block.h \
@@ -186,6 +188,7 @@ print-cflags:
 	@printf '%s\n' $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=gnu11 $(WARNINGS)
 .PHONY: print-cflags
 
+include bench/local.am
 include decode/images.am
 include decode/inputs.am
 include decode/names.am

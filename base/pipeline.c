@@ -1,9 +1,8 @@
 #include "base/pipeline.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
+
+#include "base/thread.h"
 
 /* Enough that one slow job does not idle the other workers. */
 enum { JOBS_PER_WORKER = 16 };
@@ -99,22 +98,6 @@ static struct error *collect_all(struct state *state)
 	return err;
 }
 
-/* Returns how many started. Signals from outside stay with the caller's thread. */
-static unsigned start_workers(struct state *state, pthread_t *threads, unsigned wanted)
-{
-	sigset_t outside, before;
-	sigfillset(&outside);
-	sigdelset(&outside, SIGSEGV);
-	sigdelset(&outside, SIGBUS);
-	pthread_sigmask(SIG_BLOCK, &outside, &before);
-	unsigned started = 0;
-	while (started < wanted &&
-	       !(errno = pthread_create(&threads[started], NULL, run_worker, state)))
-		started++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}
-
 struct error *pipeline_run(const struct pipeline *pipeline)
 {
 	unsigned workers = pipeline->workers ?: core_count();
@@ -132,7 +115,9 @@ struct error *pipeline_run(const struct pipeline *pipeline)
 		.job_done = PTHREAD_COND_INITIALIZER,
 	};
 
-	unsigned started = start_workers(&state, threads, workers);
+	unsigned started = 0;
+	while (started < workers && thread_start(&threads[started], run_worker, &state))
+		started++;
 	struct error *err = started ? collect_all(&state) : error_errno("cannot start a thread");
 	for (unsigned i = 0; i < started; i++)
 		pthread_join(threads[i], NULL);

@@ -11,6 +11,7 @@ struct request {
 	struct place from;
 	enum direction direction;
 	uint64_t count;
+	bool counts_addresses; /* they stand for instructions, where they are shown */
 };
 
 static struct error *read_request(const struct invocation *call, struct index *index,
@@ -50,6 +51,8 @@ static struct error *list_steps(struct index *index, struct request request,
 			at_far_end = step.at.idx == far_idx;
 		} else {
 			*gaps += step.note.is_error;
+			request.count -=
+				request.counts_addresses && request.count && step.note.is_address;
 		}
 		if (request.count || at_far_end)
 			TRY(step_move(index, &step, request.direction, &more));
@@ -66,6 +69,7 @@ static struct error *list_instructions(struct index *index, struct request reque
 	table->has_header &= table->columns.count > 1 || table->format != FORMAT_TABLE;
 
 	uint64_t gaps = 0;
+	request.counts_addresses = !fields;
 	TRY(list_steps(index, request, listing, &gaps));
 	if (fields && gaps)
 		report("instructions are missing in %" PRIu64

@@ -116,7 +116,11 @@ static void print_report(const json_t *facts, bool is_emulated)
 		       *comm ? " " : "", comm, (int)number_of(thread, "pid"));
 		if (string_of(thread, "failure"))
 			print_line("not decoded", "%s", string_of(thread, "failure"));
-		print_counts(thread);
+		if (number_of(thread, "instructions") ||
+		    json_object_size(json_object_get(thread, "errors")))
+			print_counts(thread);
+		else
+			print_kinds("only events", json_object_get(thread, "events"));
 	}
 }
 

@@ -65,18 +65,22 @@ static void add_usual_columns(struct listing *listing)
 	const struct clock *clock = index_clock(index);
 	bool is_for_people = listing->table->format == FORMAT_TABLE;
 
+	/* Where all of its code is missing, a thread's events and addresses can still have times.
+	 */
+	bool has_time = (thread->insn_count ? thread->first_tsc : clock->start_tsc) != NO_TSC;
 	listing->shows_notes = true;
 	add_column(listing, "idx", "idx", AS_FIELD, idx_width(listing));
-	if (!clock_has_rate(clock) && thread->first_tsc != NO_TSC)
+	if (!clock_has_rate(clock) && has_time)
 		add_column(listing, "tsc", "tsc", AS_FIELD, 0);
 	else if (!is_for_people)
 		add_column(listing, "time_ns", "time_ns", AS_FIELD, 0);
-	else if (thread->first_tsc != NO_TSC)
+	else if (has_time)
 		add_column(listing, index_is_emulated(index) ? "emulated ms" : "ms", "time_ns",
 			   AS_MILLISECONDS,
-			   1 + strlen(format_milliseconds(
-					      clock_since_start_ns(clock, thread->last_tsc))
-					      .text));
+			   MAX(1 + strlen(format_milliseconds(
+						  clock_since_start_ns(clock, thread->last_tsc))
+						  .text),
+			       thread->insn_count ? 0 : sizeof("1000.000000")));
 	add_column(listing, "ip", "ip", AS_HEX, ADDRESS_WIDTH);
 	add_column(listing, "location", "location", AS_FIELD, FUNCTION_WIDTH);
 	add_column(listing, "disasm", "disasm", AS_FIELD, 0);

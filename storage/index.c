@@ -1,5 +1,6 @@
 #include "storage/index.h"
 
+#include "base/background.h"
 #include "base/cache.h"
 #include "storage/chunk_calls.h"
 #include "storage/image_rows.h"
@@ -8,10 +9,10 @@
 #include "storage/indexer.h"
 #include "storage/schema.h"
 
-static struct error *check_meta(struct index *index, const char *key, int64_t expected)
+static struct error *check_meta(struct db *db, const char *key, int64_t expected)
 {
 	struct db_rows rows;
-	TRY(DB_RUN(&index->db, &rows, "SELECT value FROM meta WHERE key = ?", value_text(key)));
+	TRY(DB_RUN(db, &rows, "SELECT value FROM meta WHERE key = ?", value_text(key)));
 	if (rows.has_row && db_int(&rows, 0) == expected)
 		return NULL;
 	return error_new(ERROR_STALE, "the index is out of date");
@@ -58,6 +59,9 @@ static struct error *load_threads(struct index *index)
 
 static void unload(struct index *index)
 {
+	profile_destroy(index->profile);
+	call_cache_destroy(index->calls);
+	chunk_cache_destroy(index->chunks);
 	array_each(entry, &index->meta) {
 		free(entry->key);
 		free(entry->value);
@@ -71,65 +75,127 @@ static void unload(struct index *index)
 	tallies_deinit(&index->totals);
 	db_deinit(&index->db);
 	mapped_file_deinit(&index->file);
-	free(TAKE(index->path));
+	*index = (struct index){ .recording = index->recording,
+				 .path = index->path,
+				 .options = index->options };
 }
 
-static struct error *load(struct index *index, const char *path)
+/* The database is open. */
+static struct error *read_summaries(struct index *index)
 {
-	unload(index);
-	index->path = xstrdup(path);
-	TRY(index_file_open(path, index->recording, &index->file, &index->db));
-	TRY(check_meta(index, "schema", SCHEMA_VERSION));
-	TRY(check_meta(index, "complete", 1));
-	TRY(check_meta(index, "recording_fingerprint", index->recording->fingerprint));
-	TRY(image_rows_check(index->recording, &index->db));
 	TRY(load_meta(index));
 	TRY(load_threads(index));
 	struct db_rows rows;
 	TRY(db_run(&index->db, &rows, "SELECT max(number) + 1 FROM functions", NULL, 0));
 	index->function_count = db_int(&rows, 0);
+	index->chunks = chunk_cache_create(index);
+	index->calls = call_cache_create(index);
+	index->profile = profile_create();
 	return tallies_init(&index->totals, index, ALL_THREADS);
+}
+
+static struct error *open_current(const struct recording *recording, const char *path,
+				  struct mapped_file *file, struct db *db)
+{
+	TRY(index_file_open(path, recording, file, db));
+	TRY(check_meta(db, "schema", SCHEMA_VERSION));
+	TRY(check_meta(db, "complete", 1));
+	return check_meta(db, "recording_fingerprint", recording->fingerprint);
+}
+
+/* What is open stays so unless the file is sound. */
+static struct error *load(struct index *index, const char *path)
+{
+	DEINIT(mapped_file_deinit) struct mapped_file file = { 0 };
+	DEINIT(db_deinit) struct db db = { 0 };
+	TRY(open_current(index->recording, path, &file, &db));
+	TRY(image_rows_check(index->recording, &db));
+	unload(index);
+	SWAP(index->file, file);
+	SWAP(index->db, db);
+	return read_summaries(index);
 }
 
 /* Whatever is wrong with an index, the remedy is a new one. */
 static bool try_load(struct index *index, const char *path)
 {
 	CLEANUP(error_destroy) struct error *err = load(index, path);
+	if (!err)
+		index->path = xstrdup(path);
 	return !err;
 }
 
-static struct error *build(struct index *index, const char *path,
-			   const struct index_options *options)
+static bool is_current(const struct recording *recording, const char *path)
 {
-	DEINIT(index_draft_deinit) struct index_draft draft;
-	TRY(index_draft_init(&draft, path, options->progress));
-	if (draft.had_to_wait && !options->force && try_load(index, path))
-		return NULL;
+	DEINIT(mapped_file_deinit) struct mapped_file file = { 0 };
+	DEINIT(db_deinit) struct db db = { 0 };
+	CLEANUP(error_destroy) struct error *err = open_current(recording, path, &file, &db);
+	return !err;
+}
 
-	TRY(indexer_run(index->recording, &draft.db, options));
+/* It reads only what stays the same while the index is open, so it can run in the background. */
+static struct error *build_file(void *context, const struct progress *progress)
+{
+	const struct index *index = context;
+	struct index_options options = { index->options.workers,
+					 .by_libipt = index->options.by_libipt,
+					 .progress = progress };
+	DEINIT(index_draft_deinit) struct index_draft draft;
+	TRY(index_draft_init(&draft, index->path, progress));
+	if (draft.had_to_wait && !index->options.force && is_current(index->recording, index->path))
+		return NULL;
+	TRY(indexer_run(index->recording, &draft.db, &options));
 	TRY(index_draft_publish(&draft));
+	cache_trim();
+	return NULL;
+}
+
+static struct error *build_first_part(struct index *index)
+{
+	unload(index);
+	TRY(db_init(&index->db, ":memory:", SQLITE_OPEN_READWRITE));
+	TRY(indexer_run(index->recording, &index->db, &index->options));
+	TRY(image_rows_check(index->recording, &index->db));
+	TRY(read_summaries(index));
+	index->is_partial = true;
+	index->building = background_start(build_file, index);
+	return index->building ? NULL : error_errno("cannot start a thread");
+}
+
+/* Below this, the whole takes no longer than a part is worth. */
+static bool is_large(const struct recording *recording)
+{
+	enum { LEAST_BYTES = 4 << 20 };
+	uint64_t size = 0;
+	array_each(stream, &recording->streams)
+		size += stream->size;
+	return size >= LEAST_BYTES;
+}
+
+static struct error *build(struct index *index)
+{
+	if (index->options.first_part_ns && is_large(index->recording))
+		return build_first_part(index);
+	TRY(build_file(index, index->options.progress));
+	TRY(load(index, index->path));
 	index->was_built = true;
-	return load(index, path);
+	return NULL;
 }
 
 struct error *index_open(const char *path, const struct index_options *options, struct index **out)
 {
 	CLEANUP(index_close) struct index *index = xcalloc(1, sizeof(*index));
+	index->options = *options;
 	TRY(recording_open(path, &options->images, &index->recording));
 
 	DEINIT(index_paths_deinit) struct index_paths paths;
 	index_paths_init(&paths, index->recording);
 	const char *chosen = index_paths_choose(&paths);
-	bool is_loaded = !options->force && (try_load(index, paths.beside) ||
-					     (chosen == paths.cached && try_load(index, chosen)));
-	if (!is_loaded) {
-		TRY(error_context(build(index, chosen, options), "cannot index '%s'", path));
-		if (chosen == paths.cached)
-			cache_trim();
+	if (options->force || !(try_load(index, paths.beside) ||
+				(chosen == paths.cached && try_load(index, chosen)))) {
+		index->path = xstrdup(chosen);
+		TRY(error_context(build(index), "cannot index '%s'", path));
 	}
-	index->chunks = chunk_cache_create(index);
-	index->calls = call_cache_create(index);
-	index->profile = profile_create();
 	*out = TAKE(index);
 	return NULL;
 }
@@ -138,12 +204,35 @@ void index_close(struct index *index)
 {
 	if (!index)
 		return;
-	profile_destroy(index->profile);
-	call_cache_destroy(index->calls);
-	chunk_cache_destroy(index->chunks);
+	error_destroy(background_end(index->building));
 	unload(index);
 	recording_close(index->recording);
+	free(index->path);
 	free(index);
+}
+
+bool index_is_partial(const struct index *index)
+{
+	return index->is_partial;
+}
+
+bool index_is_growing(struct index *index, uint64_t *done, uint64_t *total)
+{
+	*done = *total = 1;
+	return index->building && background_is_running(index->building, done, total);
+}
+
+struct error *index_become_whole(struct index *index, const struct progress *progress)
+{
+	enum { POLL_US = 5000 };
+	if (!index->building)
+		return index->is_partial
+			       ? error_new(ERROR_FAILED, "only the beginning could be indexed")
+			       : NULL;
+	for (uint64_t done, total; index_is_growing(index, &done, &total); usleep(POLL_US))
+		TRY(progress_report(progress, done, total));
+	return error_context(background_end(TAKE(index->building)) ?: load(index, index->path),
+			     "cannot index the rest");
 }
 
 const struct recording *index_recording(const struct index *index)

@@ -17,6 +17,9 @@ struct index_options {
 	unsigned workers; /* 0 for one on each core */
 	bool force;	  /* build the index even if it is sound */
 	bool by_libipt;	  /* build it without the skimmer, which must change nothing */
+	/* If it must be built, index the recording's beginning for this long and return that as a
+	 * partial index, while the whole is built in the background. 0 waits for the whole. */
+	uint64_t first_part_ns;
 	const struct progress *progress;
 	struct image_options images;
 };
@@ -30,6 +33,18 @@ DEFINE_CLEANUP(struct index *, index_close)
 const struct recording *index_recording(const struct index *index);
 const char *index_recording_path(const struct index *index);
 const char *index_path(const struct index *index);
+
+/* A partial index reads like that of a recording which ends early, except that it has every thread
+ * but the unknown one. Places before its end hold in the whole index too. */
+bool index_is_partial(const struct index *index);
+
+/* How far the whole index has come. False once it is ready for index_become_whole. */
+bool index_is_growing(struct index *index, uint64_t *done, uint64_t *total);
+
+/* Wait for the whole index and take it up. All that was read from the partial one, by address or
+ * by a function's number, is then gone; close queries first. If the wait is cancelled, the building
+ * goes on. After any other error the index stays partial for good. */
+MUST_CHECK struct error *index_become_whole(struct index *index, const struct progress *progress);
 
 /* Whether index_open had to build it. */
 bool index_was_built(const struct index *index);

@@ -11,6 +11,9 @@ struct index {
 	struct recording *recording;
 	char *path;
 	bool was_built;
+	bool is_partial;
+	struct background *building; /* the whole index, at `path` */
+	struct index_options options;
 	struct mapped_file file;
 	struct db db;
 	bool allows_queries; /* the virtual tables and the guards are in place */

@@ -15,6 +15,8 @@ struct indexer {
 	struct segment_queue queue;
 	struct stitcher stitcher;
 	unsigned wants;
+	uint64_t deadline_ns; /* 0 for none */
+	bool has_begun;
 	struct coverage coverage;
 	pthread_mutex_t coverage_lock;
 	uint64_t bytes_done, bytes_skimmed, bytes_total;
@@ -67,6 +69,9 @@ static bool take_segment(void *context, void *slot)
 {
 	struct indexer *indexer = context;
 	struct job *job = slot;
+	if (indexer->deadline_ns && indexer->has_begun && monotonic_ns() > indexer->deadline_ns)
+		return false;
+	indexer->has_begun = true;
 	bool taken = segment_queue_take(&indexer->queue, &job->digest.timed);
 	job->horizon = segment_queue_horizon(&indexer->queue);
 	return taken;
@@ -152,7 +157,7 @@ static struct error *write_completion(struct indexer *indexer, struct db *db, un
 	TRY(write_meta(db, "schema", value_integer(SCHEMA_VERSION)));
 	TRY(write_meta(db, "recording_fingerprint",
 		       value_integer(indexer->recording->fingerprint)));
-	return write_meta(db, "complete", value_integer(1));
+	return write_meta(db, "complete", value_integer(!indexer->deadline_ns));
 }
 
 struct error *indexer_run(const struct recording *recording, struct db *db,
@@ -165,6 +170,7 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 		.progress = options->progress,
 		.wants = FLOW_NOTES | FLOW_TRANSFERS | FLOW_COVERAGE |
 			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
+		.deadline_ns = options->first_part_ns ? began_ns + options->first_part_ns : 0,
 		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	segment_queue_init(&indexer.queue, recording);
@@ -187,7 +193,7 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 	TRY(db_script(db, schema_sql));
 	TRY(write_description(recording, db));
 	TRY(pipeline_run(&pipeline));
-	TRY(stitcher_finish(&indexer.stitcher));
+	TRY(stitcher_finish(&indexer.stitcher, segment_queue_horizon(&indexer.queue)));
 	TRY(coverage_write(&indexer.coverage, db));
 	TRY(db_script(db, schema_finish_sql));
 	TRY(image_rows_write(recording, db));

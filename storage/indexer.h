@@ -6,7 +6,8 @@
 #include "storage/db.h"
 #include "storage/index.h"
 
-/* The result is the same for any number of workers, but for the statistics in `meta`. */
+/* The result is the same for any number of workers, but for the statistics in `meta`. With
+ * `first_part_ns` it stops after about that long, and `complete` is 0. */
 MUST_CHECK struct error *indexer_run(const struct recording *recording, struct db *db,
 				     const struct index_options *options);
 

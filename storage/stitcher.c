@@ -96,11 +96,11 @@ struct error *stitcher_add(struct stitcher *stitcher, struct digest *digest, uin
 	return write_until(stitcher, horizon);
 }
 
-struct error *stitcher_finish(struct stitcher *stitcher)
+struct error *stitcher_finish(struct stitcher *stitcher, uint64_t horizon)
 {
 	struct index_sink *sink = &stitcher->sink;
-	TRY(write_until(stitcher, UINT64_MAX));
+	TRY(write_until(stitcher, horizon));
 	for (size_t i = 0; i < sink->recording->tasks.threads.count; i++)
-		TRY(thread_writer_finish(&stitcher->writers[i]));
+		TRY(thread_writer_finish(&stitcher->writers[i], horizon));
 	return profile_writer_finish(&sink->profile, sink->recording, sink->db);
 }

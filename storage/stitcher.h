@@ -24,6 +24,7 @@ void stitcher_deinit(struct stitcher *stitcher);
 MUST_CHECK struct error *stitcher_add(struct stitcher *stitcher, struct digest *digest,
 				      uint64_t horizon);
 
-MUST_CHECK struct error *stitcher_finish(struct stitcher *stitcher);
+/* `horizon` is the queue's, which is short of UINT64_MAX only for a partial index. */
+MUST_CHECK struct error *stitcher_finish(struct stitcher *stitcher, uint64_t horizon);
 
 #endif

@@ -224,13 +224,13 @@ static struct error *write_tally(struct thread_writer *writer, enum tally_group 
 		      value_text(name), value_integer(count));
 }
 
-struct error *thread_writer_finish(struct thread_writer *writer)
+struct error *thread_writer_finish(struct thread_writer *writer, uint64_t until_tsc)
 {
 	const struct thread *thread = writer->thread;
 	const struct thread_summary *summary = &writer->summary;
 	TRY(call_writer_finish(&writer->calls, summary->insn_count,
 			       call_time(writer, writer->floor_tsc)));
-	TRY(write_side_band(writer, UINT64_MAX));
+	TRY(write_side_band(writer, until_tsc));
 	if (thread == writer->sink->recording->unknown_thread && !summary->insn_count &&
 	    !writer->counts.count)
 		return NULL;

@@ -60,7 +60,7 @@ MUST_CHECK struct error *thread_writer_add(struct thread_writer *writer,
 					   const struct flow_stretch *stretch,
 					   struct piece_reader *pieces);
 
-/* Write the remaining events, and the thread's totals. */
-MUST_CHECK struct error *thread_writer_finish(struct thread_writer *writer);
+/* Write the remaining events up to `until_tsc`, and the thread's totals. */
+MUST_CHECK struct error *thread_writer_finish(struct thread_writer *writer, uint64_t until_tsc);
 
 #endif

@@ -226,6 +226,33 @@ TEST(calls_are_the_same_wherever_the_psbs_fall)
 	}
 }
 
+static bool keep_going(void *context, uint64_t done, uint64_t total)
+{
+	return done <= total && context;
+}
+
+TEST(a_partial_index_is_the_beginning_of_the_whole)
+{
+	SCRIPT("set psb-period 1; cpu 0; process 1; thread 2");
+	for (int i = 0; i < 120; i++)
+		SCRIPT("cpu %d; switch %d; run 1000; pause; switch 0", i % 3, 1 + i % 2);
+	struct synth *synth = ((struct subject *)*state)->synth;
+	CLEANUP(index_close)
+	struct index *index = open_with(synth, (struct index_options){ .first_part_ns = 20000000 });
+	assert_true(index_is_partial(index));
+	assert_index_is_consistent(index);
+
+	uint64_t count = index_thread(index, 0)->insn_count;
+	CLEANUP(free)
+	char *sql = xasprintf("SELECT ip, tsc, cpu FROM instructions WHERE thread = 0 AND idx < %d",
+			      (int)count);
+	CLEANUP(free) char *beginning = query_text(index, sql);
+	assert_ok(index_become_whole(index, &(struct progress){ keep_going, index }));
+	assert_false(index_is_partial(index));
+	assert_truth(synth, index);
+	assert_text(query_text(index, sql), beginning);
+}
+
 TEST(overflows_leave_a_consistent_index)
 {
 	for (unsigned seed = 0; seed < 32; seed++) {
@@ -302,6 +329,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SUBJECT_TEST(any_cutting_and_any_number_of_workers_give_the_truth),
 		SUBJECT_TEST(calls_are_the_same_wherever_the_psbs_fall),
+		SUBJECT_TEST(a_partial_index_is_the_beginning_of_the_whole),
 		SUBJECT_TEST(overflows_leave_a_consistent_index),
 		SUBJECT_TEST(damage_anywhere_gives_a_refusal_or_a_consistent_index),
 		SUBJECT_TEST(an_address_space_agrees_with_a_scan_of_its_history),
