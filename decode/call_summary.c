@@ -242,7 +242,7 @@ static inline bool is_plain_jump_to_entry(const struct transfer *transfer)
 	       transfer->to.flags == SITE_ENTRY;
 }
 
-/* Nearly all transfers are a call, perhaps through a stub or ending in one tail call, and its
+/* Nearly all transfers are a call, perhaps through a stub or ending in tail calls, and its
  * return. These do what their plans would. Returns the first transfer that is none of them. */
 static const struct transfer *follow_plain(struct summarizer *summarizer,
 					   const struct transfer *transfer,
@@ -259,15 +259,17 @@ static const struct transfer *follow_plain(struct summarizer *summarizer,
 		}
 		if (above == frames)
 			break;
-		struct frame *top = above - 1, *base = top - (top->role == FRAME_TAIL);
-		if (unlikely(base->role != FRAME_CALLED))
-			break;
+		struct frame *top = above - 1, *base = top;
+		bool is_in_chain = top->function == transfer->to.function;
+		while (base->role == FRAME_TAIL)
+			is_in_chain |= (--base)->function == transfer->to.function;
 
-		if (transfer->kind == TRANSFER_RETURN && base->return_ip == transfer->to.ip) {
+		if (transfer->kind == TRANSFER_RETURN && base->role == FRAME_CALLED &&
+		    base->return_ip == transfer->to.ip) {
 			while (above > base)
 				leave(summarizer, --above, transfer);
-		} else if (!is_plain_jump_to_entry(transfer) || top != base || top->is_resolver ||
-			   top->function == transfer->to.function) {
+		} else if (!is_plain_jump_to_entry(transfer) || base->role != FRAME_CALLED ||
+			   top->is_resolver || is_in_chain) {
 			break;
 		} else if (top->function) {
 			open_at(summarizer, above++, top->node, transfer, FRAME_TAIL, 0);

@@ -1,5 +1,7 @@
 #include "decode/packet_clock.h"
 
+#include "base/macros.h"
+
 enum { MTC_BITS = 8, TMA_BITS = 16, RATE_BITS = 8 };
 
 /* MTC's bits wrap, and are assumed to have done so at most once. */
@@ -110,16 +112,23 @@ void packet_clock_set_mtc(struct packet_clock *clock, uint8_t payload)
 		clock->tsc = clock->base += ctc_to_ticks(clock, ctc_between(clock, start, ctc));
 }
 
-bool packet_clock_trim_cycles(struct packet_clock *clock, uint64_t *cycles)
+void packet_clock_add_cycles(struct packet_clock *clock, uint64_t cycles)
 {
-	uint64_t rate = clock->calibration.ticks_per_256_cycles;
+	uint64_t rate = clock->calibration.ticks_per_256_cycles, accounted = 0;
+	bool follows_bare_mtc = !clock->past_base && clock->ctc != clock->counted_ctc;
 	clock->lost_cyc += !rate;
-	if (!rate || !knows_crystal(clock))
-		return false;
+	if (!rate || (follows_bare_mtc && !knows_crystal(clock))) {
+		clock->calibration.cycles += cycles;
+		return;
+	}
 	/* MTCs that came without a CYC have already accounted for some of these cycles. */
-	uint64_t ticks = ctc_to_ticks(clock, ctc_between(clock, clock->counted_ctc, clock->ctc));
-	*cycles -= MIN(*cycles, (ticks << RATE_BITS) / rate);
-	return true;
+	if (follows_bare_mtc) {
+		uint64_t ticks =
+			ctc_to_ticks(clock, ctc_between(clock, clock->counted_ctc, clock->ctc));
+		accounted = MIN(cycles, (ticks << RATE_BITS) / rate);
+	}
+	clock->calibration.cycles += accounted;
+	packet_clock_add_plain_cycles(clock, cycles - accounted);
 }
 
 bool packet_clock_apply(struct packet_clock *clock, const struct pt_packet *packet)

@@ -10,8 +10,6 @@
 #include <intel-pt.h>
 #include <stdbool.h>
 
-#include "base/macros.h"
-
 /* A zeroed one, with `config` set, is as at a PSB. */
 struct packet_clock {
 	const struct pt_config *config;
@@ -37,23 +35,19 @@ struct packet_clock {
 bool packet_clock_apply(struct packet_clock *clock, const struct pt_packet *packet);
 
 void packet_clock_set_mtc(struct packet_clock *clock, uint8_t payload);
-
-/* For packet_clock_add_cycles: false if the cycles cannot be used, and otherwise those that count.
- */
-bool packet_clock_trim_cycles(struct packet_clock *clock, uint64_t *cycles);
+void packet_clock_add_cycles(struct packet_clock *clock, uint64_t cycles);
 
 /* There can be a CYC for every other packet, so the usual case is inline. */
-static inline void packet_clock_add_cycles(struct packet_clock *clock, uint64_t cycles)
+static inline bool packet_clock_counts_plainly(const struct packet_clock *clock)
 {
-	uint64_t rate = clock->calibration.ticks_per_256_cycles;
+	return (clock->calibration.ticks_per_256_cycles != 0) &
+	       ((clock->past_base != 0) | (clock->ctc == clock->counted_ctc)) & !clock->lost_cyc;
+}
+
+static inline void packet_clock_add_plain_cycles(struct packet_clock *clock, uint64_t cycles)
+{
 	clock->calibration.cycles += cycles;
-	if (unlikely(!rate || (!clock->past_base && clock->ctc != clock->counted_ctc))) {
-		uint64_t trimmed = cycles;
-		if (!packet_clock_trim_cycles(clock, &trimmed))
-			return;
-		cycles = trimmed;
-	}
-	clock->past_base += cycles * rate >> 8;
+	clock->past_base += cycles * clock->calibration.ticks_per_256_cycles >> 8;
 	clock->tsc = clock->base + clock->past_base;
 }
 

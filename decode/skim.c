@@ -244,10 +244,10 @@ static bool take_return(struct skim *skim, const struct block *block)
 	if (skim->branches == NO_BRANCHES && is_tip(*skim->at))
 		return take_target(skim, block);
 	bool taken;
-	if (!take_branch(skim, block, &taken) || !taken || !skim->return_count)
+	if (!take_branch(skim, block, &taken) || !taken)
 		return false;
-	skim->ip = pop_return(skim)->ip;
-	return true;
+	skim->ip = pop_return(skim, &skim->return_top).ip;
+	return skim->ip;
 }
 
 static bool run_block(struct skim *skim, const struct block *block)
@@ -259,7 +259,7 @@ static bool run_block(struct skim *skim, const struct block *block)
 	flow_log_run(skim->log, block, block->count);
 	skim->ip = block->is_direct ? block->target : block_end(block);
 	if (block->class == INSN_CALL && (!block->is_direct || block->target != block_end(block)))
-		push_return(skim, (struct return_site){ block_end(block) });
+		push_return(skim, &skim->return_top, (struct return_site){ block_end(block) });
 	if (!needs_packet)
 		return true;
 

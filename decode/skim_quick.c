@@ -17,28 +17,52 @@ struct hot {
 	uint64_t branches;
 	uint64_t count;
 	struct node *nodes;
-	uint32_t number;
+	const struct site *sites;
+	size_t number;
+	unsigned return_top;
 	int32_t sign;
 	struct transfer *out;
 };
+
+/* True if the clock's time could be taken, for the instructions from `count` on. */
+INLINE bool take_time(struct skim *skim, uint64_t count)
+{
+	struct quick *quick = &skim->quick;
+	uint64_t tsc = skim->clock.tsc + quick->tsc_offset;
+	if (unlikely(tsc - quick->tsc >= quick->time_left))
+		return false;
+	if (likely(tsc != quick->tsc)) {
+		quick->time_left -= tsc - quick->tsc;
+		quick->earlier_tsc = quick->tsc;
+		quick->changed_at = count;
+		quick->tsc = tsc;
+	}
+	return true;
+}
+
+static __attribute__((noinline)) bool pass_any_time(struct skim *skim, bool needs_tip,
+						    uint64_t count)
+{
+	skim->at = skim_past_time(&skim->clock, skim->at);
+	return (needs_tip ? is_tip(*skim->at) : is_branch_packet(skim->at)) &&
+	       !skim->clock.lost_cyc && take_time(skim, count);
+}
 
 /* Pass over timing packets to a branch packet, which the node is about to use. */
 INLINE bool pass_time(struct hot *hot, const struct node *node, bool needs_tip)
 {
 	struct skim *skim = hot->skim;
-	struct quick *quick = &skim->quick;
-	hot->at = skim_past_time(&skim->clock, hot->at);
-	uint64_t tsc = skim->clock.tsc + quick->tsc_offset;
-	if (!(needs_tip ? is_tip(*hot->at) : is_branch_packet(hot->at)) ||
-	    tsc - quick->tsc >= quick->time_left || skim->clock.lost_cyc)
-		return false;
-	if (tsc != quick->tsc) {
-		quick->time_left -= tsc - quick->tsc;
-		quick->earlier_tsc = quick->tsc;
-		quick->changed_at = hot->count + node->insn_count;
-		quick->tsc = tsc;
+	const uint8_t *at = hot->at;
+	uint64_t count = hot->count + node->insn_count;
+	if (is_short_cyc(at[0]) && (is_tip(at[1]) | (!needs_tip & is_short_tnt(at[1]))) &&
+	    packet_clock_counts_plainly(&skim->clock)) {
+		packet_clock_add_plain_cycles(&skim->clock, *hot->at++ >> 3);
+		return take_time(skim, count);
 	}
-	return true;
+	skim->at = at;
+	bool is_passed = pass_any_time(skim, needs_tip, count);
+	hot->at = skim->at;
+	return is_passed;
 }
 
 INLINE bool load_branches(struct hot *hot)
@@ -95,6 +119,13 @@ static __attribute__((noinline)) uint32_t look_up(struct skim *skim, uint64_t ip
 	return number;
 }
 
+/* Adding nodes moves them. */
+INLINE void find_nodes(struct hot *hot)
+{
+	hot->nodes = hot->skim->quick.graph->nodes.at;
+	hot->sites = hot->skim->quick.graph->sites.at;
+}
+
 INLINE uint32_t node_at(struct hot *hot, uint64_t ip)
 {
 	struct skim *skim = hot->skim;
@@ -102,7 +133,7 @@ INLINE uint32_t node_at(struct hot *hot, uint64_t ip)
 		&skim->skimmer->targets[ip * 0x9e3779b97f4a7c15u >> (64 - KNOWN_TARGET_BITS)];
 	if (unlikely(known->ip != ip || known->serial != skim->quick.serial)) {
 		*known = (struct known_target){ ip, look_up(skim, ip), skim->quick.serial };
-		hot->nodes = skim->quick.graph->nodes.at;
+		find_nodes(hot);
 	}
 	return known->node;
 }
@@ -125,9 +156,9 @@ INLINE void take_tip(struct hot *hot)
 	hot->number = node_at(hot, hot->skim->last_ip);
 }
 
-INLINE const struct site *site_of(const struct hot *hot, uint32_t number)
+INLINE const struct site *site_of(const struct hot *hot, size_t number)
 {
-	return &hot->skim->quick.graph->sites.at[number];
+	return &hot->sites[number];
 }
 
 /* To the node that is next. False once the batch is full. */
@@ -142,7 +173,7 @@ INLINE bool add_transfer(struct hot *hot, enum transfer_kind kind, uint64_t back
 INLINE bool add_call(struct hot *hot, uint32_t back)
 {
 	uint64_t back_ip = site_of(hot, back)->ip;
-	push_return(hot->skim, (struct return_site){ back_ip, back });
+	push_return(hot->skim, &hot->return_top, (struct return_site){ back_ip, back });
 	return add_transfer(hot, TRANSFER_CALL, back_ip);
 }
 
@@ -159,12 +190,12 @@ INLINE bool take_return(struct hot *hot, struct node *node)
 		return add_transfer(hot, TRANSFER_RETURN, 0);
 	}
 
-	if (unlikely(!(hot->branches >> 63) || !skim->return_count))
+	if (unlikely(!(hot->branches >> 63) || !skim->returns[hot->return_top % RETURNS_KEPT].ip))
 		return false;
 	take_branch(hot);
 	count_node(hot, node);
-	const struct return_site *site = pop_return(skim);
-	hot->number = likely(site->node) ? site->node : node_at(hot, site->ip);
+	struct return_site site = pop_return(skim, &hot->return_top);
+	hot->number = likely(site.node) ? site.node : node_at(hot, site.ip);
 	return add_transfer(hot, TRANSFER_RETURN, 0);
 }
 
@@ -227,7 +258,7 @@ INLINE bool take_other(struct hot *hot, struct node *node)
 		return secure_branches(hot, node) && take_way(hot, node, take_branch(hot));
 	case NODE_UNREAD:
 		read_node(hot->skim, hot->number);
-		hot->nodes = hot->skim->quick.graph->nodes.at;
+		find_nodes(hot);
 		return true;
 	default:
 		return false;
@@ -291,18 +322,21 @@ void skim_quickly(struct skim *skim)
 		.at = skim->at,
 		.branches = skim->branches,
 		.count = log->count,
-		.nodes = skim->quick.graph->nodes.at,
+		.return_top = skim->return_top,
 		.number = number,
 		.sign = log->wants & FLOW_COVERAGE ? log->coverage_sign : 0,
 		.out = skim->quick.batch_end - BATCH,
 	};
+	const uint8_t *start = skim->at;
+	find_nodes(&hot);
 	take_nodes(&hot);
 
-	bool used_packets = hot.at != skim->at || hot.branches != skim->branches;
+	bool used_packets = hot.at != start || hot.branches != skim->branches;
 	skim->without_packets =
 		used_packets ? 0 : skim->without_packets + (hot.count > log->count ? BATCH : 0);
 	skim->at = hot.at;
 	skim->branches = hot.branches;
+	skim->return_top = hot.return_top;
 	skim->ip = site_of(&hot, hot.number)->ip;
 	if (log->wants & FLOW_TRANSFERS)
 		log->flow->transfers.count = hot.out - log->flow->transfers.at;

@@ -15,7 +15,7 @@ enum { RETURNS_KEPT = 64 };
 enum { MOST_WITHOUT_PACKETS = 1 << 20 };
 
 struct return_site {
-	uint64_t ip;
+	uint64_t ip;   /* 0 once it is popped, which is how the ring runs empty */
 	uint32_t node; /* 0 if it must be looked up */
 };
 
@@ -45,7 +45,7 @@ struct skim {
 	uint64_t ip;
 	enum pt_exec_mode mode;
 	struct return_site returns[RETURNS_KEPT];
-	unsigned return_top, return_count;
+	unsigned return_top;
 	unsigned without_packets; /* blocks in a row */
 	struct quick quick;
 
@@ -119,6 +119,11 @@ static inline bool is_cyc(uint8_t byte)
 	return (byte & 3) == 3;
 }
 
+static inline bool is_short_cyc(uint8_t byte)
+{
+	return (byte & 7) == 3;
+}
+
 /* Returns the packet's size, or 0 if it is so long that libipt had better judge it. */
 static inline unsigned read_cyc(const uint8_t *at, uint64_t *cycles)
 {
@@ -151,17 +156,17 @@ static inline const uint8_t *skim_past_time(struct packet_clock *clock, const ui
 	}
 }
 
-static inline void push_return(struct skim *skim, struct return_site site)
+static inline void push_return(struct skim *skim, unsigned *top, struct return_site site)
 {
-	skim->returns[skim->return_top++ % RETURNS_KEPT] = site;
-	skim->return_count += skim->return_count < RETURNS_KEPT;
+	skim->returns[++*top % RETURNS_KEPT] = site;
 }
 
-/* There must be one. */
-static inline const struct return_site *pop_return(struct skim *skim)
+/* Its `ip` is 0 if there was none. */
+static inline struct return_site pop_return(struct skim *skim, unsigned *top)
 {
-	skim->return_count--;
-	return &skim->returns[--skim->return_top % RETURNS_KEPT];
+	struct return_site *slot = &skim->returns[(*top)-- % RETURNS_KEPT], site = *slot;
+	*slot = (struct return_site){ 0 };
+	return site;
 }
 
 /* skim_quick.c: go on from `ip` for as long as nothing but plain branches and time come up. The log

@@ -21,6 +21,8 @@ struct indexer {
 	pthread_mutex_t coverage_lock;
 	uint64_t bytes_done, bytes_skimmed, bytes_total;
 	uint64_t peak_memory;
+	uint64_t began_ns, began_cpu_ns, began_own_cpu_ns;
+	uint64_t cutting_ns; /* workers do that one at a time */
 };
 
 struct job {
@@ -72,7 +74,9 @@ static bool take_segment(void *context, void *slot)
 	if (indexer->deadline_ns && indexer->has_begun && monotonic_ns() > indexer->deadline_ns)
 		return false;
 	indexer->has_begun = true;
+	uint64_t began_ns = monotonic_ns();
 	bool taken = segment_queue_take(&indexer->queue, &job->digest.timed);
+	indexer->cutting_ns += monotonic_ns() - began_ns;
 	job->horizon = segment_queue_horizon(&indexer->queue);
 	return taken;
 }
@@ -144,15 +148,20 @@ static struct error *write_description(const struct recording *recording, struct
 	return NULL;
 }
 
-static struct error *write_completion(struct indexer *indexer, struct db *db, unsigned workers,
-				      uint64_t elapsed_ns)
+static struct error *write_completion(struct indexer *indexer, struct db *db, unsigned workers)
 {
 	sample_memory(indexer);
 	TRY(write_meta(db, "trace_bytes", value_integer(indexer->bytes_total)));
 	TRY(write_meta(db, "libipt_bytes",
 		       value_integer(indexer->bytes_total - indexer->bytes_skimmed)));
 	TRY(write_meta(db, "index_workers", value_integer(workers)));
-	TRY(write_meta(db, "index_ns", value_integer(elapsed_ns)));
+	TRY(write_meta(db, "index_ns", value_integer(monotonic_ns() - indexer->began_ns)));
+	TRY(write_meta(db, "index_cpu_ns",
+		       value_integer(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - indexer->began_cpu_ns)));
+	TRY(write_meta(
+		db, "index_serial_ns",
+		value_integer(clock_ns(CLOCK_THREAD_CPUTIME_ID) - indexer->began_own_cpu_ns)));
+	TRY(write_meta(db, "index_cutting_ns", value_integer(indexer->cutting_ns)));
 	TRY(write_meta(db, "index_memory_bytes", value_integer(indexer->peak_memory)));
 	TRY(write_meta(db, "schema", value_integer(SCHEMA_VERSION)));
 	TRY(write_meta(db, "recording_fingerprint",
@@ -170,6 +179,9 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 		.progress = options->progress,
 		.wants = FLOW_NOTES | FLOW_TRANSFERS | FLOW_COVERAGE |
 			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
+		.began_ns = began_ns,
+		.began_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+		.began_own_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
 		.deadline_ns = options->first_part_ns ? began_ns + options->first_part_ns : 0,
 		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
@@ -197,6 +209,6 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 	TRY(coverage_write(&indexer.coverage, db));
 	TRY(db_script(db, schema_finish_sql));
 	TRY(image_rows_write(recording, db));
-	TRY(write_completion(&indexer, db, pipeline.workers, monotonic_ns() - began_ns));
+	TRY(write_completion(&indexer, db, pipeline.workers));
 	return db_script(db, "COMMIT");
 }

@@ -1,7 +1,7 @@
 #include "storage/tree_builder.h"
 
 #include "base/cleanup.h"
-#include "base/map.h"
+
 #include "base/varint.h"
 
 /* In place of a parent; and what becomes of a node that is not carried over. */
@@ -9,6 +9,8 @@
 #define ENDED_ANCHOR UINT32_MAX
 #define NOT_YET (UINT32_MAX - 1)
 #define FOLDED UINT32_MAX
+
+enum { CHILDREN_LINKED = 3 };
 
 static bool is_anchor(const struct built_node *node)
 {
@@ -18,50 +20,38 @@ static bool is_anchor(const struct built_node *node)
 void tree_builder_deinit(struct tree_builder *tree)
 {
 	array_deinit(&tree->nodes);
-	free(tree->slots);
+	map_deinit(&tree->later_children);
 }
 
-static uint32_t *find_slot(const struct tree_builder *tree, uint32_t parent, uint32_t function)
+static uint32_t add_node(struct tree_builder *tree, uint32_t parent, uint32_t function)
 {
-	size_t mask = ((size_t)1 << tree->slot_bits) - 1;
-	for (size_t i = ((uint64_t)parent << 32 | function) * 0x9e3779b97f4a7c15u >>
-			(64 - tree->slot_bits);
-	     ; i = (i + 1) & mask) {
-		uint32_t *slot = &tree->slots[i];
-		if (!*slot || (tree->nodes.at[*slot - 1].parent == parent &&
-			       tree->nodes.at[*slot - 1].function == function))
-			return slot;
-	}
+	array_add(&tree->nodes, { parent, function });
+	return tree->nodes.count;
 }
 
-static void make_room(struct tree_builder *tree)
-{
-	if (tree->slots && 2 * tree->nodes.count < (size_t)1 << tree->slot_bits)
-		return;
-	free(tree->slots);
-	tree->slot_bits = MAX(tree->slot_bits + 2, 10);
-	tree->slots = xcalloc((size_t)1 << tree->slot_bits, sizeof(*tree->slots));
-	array_each(node, &tree->nodes)
-		if (node->parent != LIVE_ANCHOR)
-			*find_slot(tree, node->parent, node->function) = node - tree->nodes.at + 1;
-}
-
+/* Most nodes have few children, made soon after them: links find those without a cache miss. */
 uint32_t tree_child(struct tree_builder *tree, uint32_t parent, uint32_t function)
 {
-	make_room(tree);
-	uint32_t *slot = find_slot(tree, parent, function);
-	if (!*slot) {
-		array_add(&tree->nodes, { parent, function });
-		*slot = tree->nodes.count;
+	array_reserve(&tree->nodes, 1);
+	struct built_node *nodes = tree->nodes.at;
+	uint32_t *link = parent == ENDED_ANCHOR ? NULL : &nodes[parent].first_child;
+	for (int i = 0; link && i < CHILDREN_LINKED; i++, link = &nodes[*link - 1].next_sibling) {
+		if (!*link)
+			*link = add_node(tree, parent, function);
+		if (nodes[*link - 1].function == function)
+			return *link - 1;
 	}
-	return *slot - 1;
+
+	uint64_t key = (uint64_t)parent << 32 | function,
+		 count = map_get(&tree->later_children, key);
+	if (!count)
+		map_put(&tree->later_children, key, count = add_node(tree, parent, function));
+	return count - 1;
 }
 
 uint32_t tree_add_anchor(struct tree_builder *tree, uint32_t thread)
 {
-	make_room(tree);
-	array_add(&tree->nodes, { LIVE_ANCHOR, thread });
-	return tree->nodes.count - 1;
+	return add_node(tree, LIVE_ANCHOR, thread) - 1;
 }
 
 void tree_end_anchor(struct tree_builder *tree, uint32_t anchor)
@@ -72,8 +62,9 @@ void tree_end_anchor(struct tree_builder *tree, uint32_t anchor)
 uint32_t tree_put_caller(struct tree_builder *tree, uint32_t anchor, uint32_t function)
 {
 	uint32_t above = tree_add_anchor(tree, tree->nodes.at[anchor].function);
-	tree->nodes.at[anchor] = (struct built_node){ above, function };
-	*find_slot(tree, above, function) = anchor + 1;
+	tree->nodes.at[anchor].parent = above;
+	tree->nodes.at[anchor].function = function;
+	tree->nodes.at[above].first_child = anchor + 1;
 	return above;
 }
 
@@ -122,7 +113,7 @@ static void copy_nodes(struct copy *copy)
 
 static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uint64_t least_insns)
 {
-	free(TAKE(tree->slots));
+	map_deinit(&tree->later_children);
 	CLEANUP(free) uint32_t *numbers = xcalloc(tree->nodes.count, sizeof(*numbers));
 	CLEANUP(free) bool *is_pinned = xcalloc(tree->nodes.count, sizeof(*is_pinned));
 	for (size_t i = 0; i < tree->nodes.count; i++)
@@ -130,9 +121,7 @@ static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uin
 	array_each(pin, &pins->numbers)
 		is_pinned[**pin] = true;
 
-	struct copy copy = {
-		tree, { .slot_bits = MAX(tree->slot_bits, 2) - 2 }, numbers, is_pinned, least_insns
-	};
+	struct copy copy = { tree, .numbers = numbers, is_pinned, least_insns };
 	copy_nodes(&copy);
 	array_each(pin, &pins->numbers)
 		**pin = numbers[**pin];

@@ -6,6 +6,7 @@
 #ifndef STORAGE_TREE_BUILDER_H
 #define STORAGE_TREE_BUILDER_H
 
+#include "base/map.h"
 #include "decode/call_summary.h"
 #include "storage/calls.h"
 
@@ -13,16 +14,16 @@ enum { TREE_BUDGET = 1000000 };
 
 struct built_node {
 	uint32_t parent;
-	uint32_t function; /* an anchor's thread */
+	uint32_t function;		    /* an anchor's thread */
+	uint32_t first_child, next_sibling; /* plus 1; only its first few children are linked */
 	uint64_t calls;
 	struct cost cost;
 };
 
 struct tree_builder {
 	ARRAY(struct built_node) nodes;
-	uint32_t *slots; /* a hash table of node numbers, plus 1 */
-	unsigned slot_bits;
-	size_t kept; /* by the latest compaction */
+	struct map later_children; /* by parent and function; the numbers are kept plus 1 */
+	size_t kept;		   /* by the latest compaction */
 };
 
 /* The numbers that are in use outside the tree, which compacting keeps and brings up to date. */
