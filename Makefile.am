@@ -11,7 +11,7 @@ check_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = ARCHITECTURE.md LICENSE scripts
+EXTRA_DIST = ARCHITECTURE.md LICENSE scripts doc/commands.md doc/sql.md
 
 # From analysis/ down: no terminal, and no command line.
 libcore_a_SOURCES = \

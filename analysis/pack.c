@@ -74,7 +74,7 @@ static void add_image(struct pack *pack, struct perf_writer *writer, struct imag
 	array_add(&pack->files, { image->path, problem ? 0 : contents.size, problem });
 	if (problem)
 		return;
-	perf_embed_image(writer, image, contents);
+	perf_write_image(writer, image->number, image->path, image->file, contents);
 	if (image->code.doubt)
 		add_doubt(writer, image);
 }

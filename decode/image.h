@@ -75,10 +75,7 @@ struct image {
 	/* Each of the three is sought once, under the lock. */
 	pthread_mutex_t lock;
 	atomic_bool sought_code, sought_debug, sought_names;
-	union {
-		struct image_source code;
-		struct mapped_file contents; /* code.file */
-	};
+	struct image_source code;
 	struct image_source debug;
 	struct listed_symbols listed;
 	char *problem; /* why there is no code */

@@ -2,7 +2,6 @@
 #include "decode/image_names.h"
 
 #include <inttypes.h>
-#include <zstd.h>
 
 #include "base/text.h"
 #include "decode/elf_file.h"
@@ -85,18 +84,6 @@ void image_find_names(struct image *image)
 	symbol_list_sort(&image->listed);
 }
 
-static void write_packed(struct perf_writer *writer, uint32_t number, const struct text *text)
-{
-	size_t room = ZSTD_compressBound(text->length);
-	CLEANUP(free) uint8_t *packed = xmalloc(room);
-	size_t size = ZSTD_compress(packed, room, text->at, text->length, ZSTD_CLEVEL_DEFAULT);
-	/* With this much room, it fails only for want of memory. */
-	struct bytes rest = { must_allocate(ZSTD_isError(size) ? NULL : packed), size };
-	struct own_image_data data = { .image = number };
-	for (size_t most = OWN_MAX_SIZE - sizeof(data); rest.size; bytes_skip(&rest, most))
-		perf_write_own(writer, OWN_IMAGE_DATA, BYTES_OF(data), bytes_slice(rest, 0, most));
-}
-
 void image_write_names(struct perf_writer *writer, struct image *image, uint32_t number)
 {
 	size_t count;
@@ -107,9 +94,7 @@ void image_write_names(struct perf_writer *writer, struct image *image, uint32_t
 			    symbols[i].size, (int)strcspn(symbols[i].name, "\n"), symbols[i].name);
 
 	CLEANUP(free) char *path = names_path(image);
-	struct own_image own = { .image = number, .size = text.length, .file = image->file };
-	if (!count || strlen(path) >= OWN_MAX_SIZE - sizeof(own))
-		return;
-	perf_write_own(writer, OWN_IMAGE, BYTES_OF(own), string_bytes(path));
-	write_packed(writer, number, &text);
+	if (count && strlen(path) < OWN_MAX_SIZE - sizeof(struct own_image))
+		perf_write_image(writer, number, path, image->file,
+				 (struct bytes){ (uint8_t *)text.at, text.length });
 }

@@ -242,7 +242,8 @@ struct error *loose_write(int fd, void *context)
 	}
 	array_each(image, &loose->images.all)
 		if (loose->embeds_images)
-			perf_embed_image(writer, *image, image_bytes(*image));
+			perf_write_image(writer, (*image)->number, (*image)->path, (*image)->file,
+					 image_bytes(*image));
 	perf_write_own(writer, OWN_END, (struct bytes){ 0 }, (struct bytes){ 0 });
 	return perf_writer_flush(writer);
 }

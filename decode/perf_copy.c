@@ -1,7 +1,5 @@
 #include "decode/perf_copy.h"
 
-#include <zstd.h>
-
 #include "base/text.h"
 
 struct error *perf_copy_init(struct perf_copy *copy, struct bytes source, int fd, const char *name)
@@ -155,23 +153,4 @@ struct error *perf_copy_finish(struct perf_copy *copy)
 	struct error *err = write_at(copy, tail.offset, tail.bytes.at, tail.bytes.length);
 	text_deinit(&tail.bytes);
 	return err ?: write_at(copy, 0, &header, sizeof(header));
-}
-
-void perf_embed_image(struct perf_writer *writer, const struct image *image, struct bytes contents)
-{
-	enum { FRAME_SIZE = 8 << 20 };
-	struct own_image own = { image->number, .size = contents.size, .file = image->file };
-	perf_write_own(writer, OWN_IMAGE, BYTES_OF(own), string_bytes(image->path));
-
-	struct own_image_data data = { image->number };
-	size_t room = ZSTD_compressBound(MIN(contents.size, FRAME_SIZE));
-	CLEANUP(free) uint8_t *frame = xmalloc(room);
-	for (; contents.size; bytes_skip(&contents, FRAME_SIZE)) {
-		size_t size = ZSTD_compress(frame, room, contents.at,
-					    MIN(contents.size, FRAME_SIZE), ZSTD_CLEVEL_DEFAULT);
-		must_allocate(ZSTD_isError(size) ? NULL : frame);
-		for (size_t at = 0, step = OWN_MAX_SIZE - sizeof(data); at < size; at += step)
-			perf_write_own(writer, OWN_IMAGE_DATA, BYTES_OF(data),
-				       bytes_slice((struct bytes){ frame, size }, at, step));
-	}
 }

@@ -32,7 +32,4 @@ void perf_copy_add(struct perf_copy *copy, const struct perf_record *record);
 /* Write the events, the features and the header. A copy is cut short if its source was. */
 MUST_CHECK struct error *perf_copy_finish(struct perf_copy *copy);
 
-/* Put `contents` in a recording, for the mappings that name `image`. */
-void perf_embed_image(struct perf_writer *writer, const struct image *image, struct bytes contents);
-
 #endif

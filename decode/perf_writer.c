@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <zstd.h>
 
 #include "base/text.h"
 
@@ -260,4 +261,24 @@ void perf_write_meta(struct perf_writer *writer, const char *key, const char *va
 void perf_write_message(struct perf_writer *writer, struct own_message message, const char *text)
 {
 	write_own_string(writer, OWN_MESSAGE, BYTES_OF(message), text);
+}
+
+void perf_write_image(struct perf_writer *writer, uint32_t number, const char *path,
+		      struct perf_file_id file, struct bytes contents)
+{
+	enum { FRAME_SIZE = 8 << 20 };
+	struct own_image own = { number, .size = contents.size, .file = file };
+	perf_write_own(writer, OWN_IMAGE, BYTES_OF(own), string_bytes(path));
+
+	struct own_image_data data = { number };
+	size_t room = ZSTD_compressBound(MIN(contents.size, FRAME_SIZE));
+	CLEANUP(free) uint8_t *frame = xmalloc(room);
+	for (; contents.size; bytes_skip(&contents, FRAME_SIZE)) {
+		size_t size = ZSTD_compress(frame, room, contents.at,
+					    MIN(contents.size, FRAME_SIZE), ZSTD_CLEVEL_DEFAULT);
+		must_allocate(ZSTD_isError(size) ? NULL : frame);
+		for (size_t at = 0, step = OWN_MAX_SIZE - sizeof(data); at < size; at += step)
+			perf_write_own(writer, OWN_IMAGE_DATA, BYTES_OF(data),
+				       bytes_slice((struct bytes){ frame, size }, at, step));
+	}
 }

@@ -63,6 +63,10 @@ void perf_write_auxtrace(struct perf_writer *writer, struct perf_aux_stream *str
 void perf_write_own(struct perf_writer *writer, enum own_kind kind, struct bytes fixed,
 		    struct bytes rest);
 
+/* A whole file, compressed at once, for the mappings that have this path and identity. */
+void perf_write_image(struct perf_writer *writer, uint32_t number, const char *path,
+		      struct perf_file_id file, struct bytes contents);
+
 /* These two cut a string that is too long for a record. */
 void perf_write_meta(struct perf_writer *writer, const char *key, const char *value);
 void perf_write_message(struct perf_writer *writer, struct own_message message, const char *text);

@@ -57,14 +57,30 @@ static uint32_t reversed(uint32_t number)
 	return UINT32_MAX - number;
 }
 
+/* Early clangs gave ranges only to a unit's functions. */
+static bool add_unit_spans(struct units *units, Dwarf_Die *entry)
+{
+	uint32_t number = reversed(units->all.count);
+	if (units_add_spans(units, entry, &units->spans, number))
+		return true;
+	bool has_spans = false;
+	Dwarf_Die child;
+	bool is_rangeless = dwarf_tag(entry) == DW_TAG_compile_unit &&
+			    !dwarf_hasattr(entry, DW_AT_high_pc) &&
+			    !dwarf_hasattr(entry, DW_AT_ranges);
+	for (bool more = is_rangeless && !dwarf_child(entry, &child); more;
+	     more = !dwarf_siblingof(&child, &child))
+		has_spans |= units_add_spans(units, &child, &units->spans, number);
+	return has_spans;
+}
+
 /* From the units themselves, since clang writes no .debug_aranges. */
 static void list_units(struct units *units)
 {
 	Dwarf_Die entry;
 	for (Dwarf_CU *each = NULL;
 	     !dwarf_get_units(units->file.dwarf, each, &each, NULL, NULL, &entry, NULL);)
-		if (entry.addr &&
-		    units_add_spans(units, &entry, &units->spans, reversed(units->all.count)))
+		if (entry.addr && add_unit_spans(units, &entry))
 			array_add(&units->all, { entry, entry_number(&entry, DW_AT_stmt_list) });
 	spans_freeze(&units->spans);
 }

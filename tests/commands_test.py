@@ -4,9 +4,10 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 
-from harness import PTSCOPE, Case, main
+from harness import PTSCOPE, SOURCE, Case, main
 
 TWO_THREADS = (
     "process 7 server; on write_out; tsc 1000250; off; wait 250; on hop; tip 0x9000;"
@@ -164,6 +165,17 @@ class Demo(Case):
         rows = self.ptscope("dump", "demo.data", "--at", position, "-r", "-n", "200").stdout
         self.assertIn("syscall", rows.splitlines()[1])
         self.assertIn("pthread_mutex_lock", rows)
+
+    def test_the_manuals_queries_and_columns_are_true(self):
+        self.ptscope("demo", "-o", "demo.data")
+        manual = (SOURCE / "doc" / "sql.md").read_text()
+        queries = re.findall(r"```sql\n(.*?)```", manual, re.S)
+        tables = re.findall(r"^\| `(\w+)`[ *]*\| ((?:\w+, )+\w+) \|$", manual, re.M)
+        self.assertGreater(min(len(queries), len(tables)), 2)
+        for query in queries:
+            self.assertTrue(self.sql("demo.data", query), query)
+        for table, columns in tables:
+            self.sql("demo.data", f"SELECT {columns} FROM {table} LIMIT 1")
 
 
 if __name__ == "__main__":

@@ -2,19 +2,11 @@
 #include <ftw.h>
 #include <gelf.h>
 #include <stdio.h>
-#include <zstd.h>
 
 #include "tests/synth_private.h"
 #include "tests/unit.h"
 
-enum {
-	PT_TYPE = 8,
-	TOY_BASE = 0x400000,
-	CYC_BIT = 1 << 1,
-	MTC_BIT = 1 << 9,
-	TSC_BIT = 1 << 10,
-	MTC_PERIOD_AT = 14
-};
+enum { PT_TYPE = 8, TOY_BASE = 0x400000 };
 
 #define TOY_PATH "/bin/toy"
 
@@ -35,7 +27,7 @@ struct synth *synth_create(void)
 	const struct perf_event_attr attr = {
 		.type = PT_TYPE,
 		.size = sizeof(attr),
-		.config = CYC_BIT | MTC_BIT | TSC_BIT | SYNTH_MTC_PERIOD << MTC_PERIOD_AT,
+		.config = RTIT_CYC | RTIT_MTC | RTIT_TSC | SYNTH_MTC_PERIOD << RTIT_MTC_PERIOD_AT,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
@@ -140,21 +132,6 @@ void synth_write_stream(struct synth *synth, struct synth_stream *stream)
 	packets->length = 0;
 }
 
-static void embed_toy(struct synth *synth)
-{
-	enum { ROOM = 1 << 15 };
-	struct own_image image = { .image = 1, .size = synth->toy.bytes.size };
-	perf_write_own(synth->writer, OWN_IMAGE, BYTES_OF(image), string_bytes(TOY_PATH));
-
-	struct own_image_data data = { .image = 1 };
-	uint8_t packed[ROOM];
-	size_t size = ZSTD_compress(packed, sizeof(packed), synth->toy.bytes.at,
-				    synth->toy.bytes.size, 1);
-	assert_false(ZSTD_isError(size));
-	perf_write_own(synth->writer, OWN_IMAGE_DATA, BYTES_OF(data),
-		       (struct bytes){ packed, size });
-}
-
 static void describe_trace(struct synth *synth)
 {
 	perf_write_pt_info(synth->writer, &(struct perf_pt_info){
@@ -162,17 +139,17 @@ static void describe_trace(struct synth *synth)
 						  .pmu_type = PT_TYPE,
 						  .time = { .mult = 1 },
 						  .has_time_zero = !synth->is_untimed,
-						  .tsc_mask = TSC_BIT,
+						  .tsc_mask = RTIT_TSC,
 						  .switch_records = synth->is_cpu_wide	? 3
 								    : synth->is_per_cpu ? 2
 											: 0,
 						  .snapshot = synth->is_snapshot,
 						  .per_cpu = synth->is_per_cpu,
-						  .mtc_mask = MTC_BIT,
-						  .mtc_period_mask = 15 << MTC_PERIOD_AT,
+						  .mtc_mask = RTIT_MTC,
+						  .mtc_period_mask = 15 << RTIT_MTC_PERIOD_AT,
 						  .cpuid_15_ebx = SYNTH_TICKS_PER_CTC,
 						  .cpuid_15_eax = 1,
-						  .cyc_mask = CYC_BIT,
+						  .cyc_mask = RTIT_CYC,
 						  .max_non_turbo_ratio = SYNTH_CORE_RATIO,
 					  });
 }
@@ -182,7 +159,7 @@ const char *synth_path(struct synth *synth)
 	if (!synth->writer)
 		return synth->path;
 	describe_trace(synth);
-	embed_toy(synth);
+	perf_write_image(synth->writer, 1, TOY_PATH, (struct perf_file_id){ 0 }, synth->toy.bytes);
 	for (synth->stream = synth->streams; synth->stream < synth->streams + synth->stream_count;
 	     synth->stream++) {
 		synth_flush_branches(synth);

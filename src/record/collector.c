@@ -22,15 +22,9 @@ enum {
 	GRACE_MS = 250, /* for the command's children to end after it */
 	MOST_HELD_BYTES = 32 << 20,
 
-	/* Any type above the kernel's fixed ones will do. The bits are those of IA32_RTIT_CTL. */
+	/* Any type above the kernel's fixed ones will do.  */
 	PT_PMU_TYPE = 8,
-	PT_CONFIG_PT = 1 << 0,
-	PT_CONFIG_CYC = 1 << 1,
-	PT_CONFIG_MTC = 1 << 9,
-	PT_CONFIG_TSC = 1 << 10,
-	PT_CONFIG_NORETCOMP = 1 << 11,
-	PT_CONFIG_BRANCH = 1 << 13,
-	PT_CONFIG_MTC_PERIOD = 15 << 14,
+
 };
 
 struct collector {
@@ -240,11 +234,11 @@ static void write_description(struct sink *sink, const struct collector_setup *s
 		.pmu_type = PT_PMU_TYPE,
 		.time = sink->time,
 		.has_time_zero = true,
-		.tsc_mask = PT_CONFIG_TSC,
-		.noretcomp_mask = PT_CONFIG_NORETCOMP,
-		.mtc_mask = PT_CONFIG_MTC,
-		.mtc_period_mask = PT_CONFIG_MTC_PERIOD,
-		.cyc_mask = PT_CONFIG_CYC,
+		.tsc_mask = RTIT_TSC,
+		.noretcomp_mask = RTIT_NO_RETURN_COMPRESSION,
+		.mtc_mask = RTIT_MTC,
+		.mtc_period_mask = 15 << RTIT_MTC_PERIOD_AT,
+		.cyc_mask = RTIT_CYC,
 	};
 	perf_write_pt_info(sink->out, &info);
 
@@ -263,7 +257,7 @@ static struct error *record(struct collector *collector, const struct collector_
 	static const struct perf_event_attr event = {
 		.type = PT_PMU_TYPE,
 		.size = sizeof(event),
-		.config = PT_CONFIG_PT | PT_CONFIG_BRANCH | PT_CONFIG_TSC,
+		.config = RTIT_BRANCH_IS_GIVEN | RTIT_BRANCH | RTIT_TSC,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_IDENTIFIER,
