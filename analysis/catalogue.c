@@ -7,9 +7,9 @@
 const char *catalogue_name(const struct catalogue *catalogue, uint32_t function)
 {
 	static const char *const stand_ins[STAND_IN_COUNT] = {
-		[STAND_IN_FOLDED] = "(folded paths)", [STAND_IN_HIDDEN] = "(hidden code)",
-		[STAND_IN_NO_CALLER] = "(no caller)", [STAND_IN_CALLERS] = "Callers",
-		[STAND_IN_CALLEES] = "Callees",
+		[STAND_IN_FOLDED] = "(folded paths)",
+		[STAND_IN_HIDDEN] = "(hidden code)",
+		[STAND_IN_NO_CALLER] = "(no caller)",
 	};
 	const struct function_row *row = catalogue_row(catalogue, function);
 	return row ? row->name : stand_ins[function - catalogue->functions.count];

@@ -10,8 +10,6 @@ enum stand_in {
 	STAND_IN_FOLDED,    /* paths that the index folded */
 	STAND_IN_HIDDEN,    /* hidden code that has no visible caller */
 	STAND_IN_NO_CALLER, /* what is above the outermost frames */
-	STAND_IN_CALLERS,
-	STAND_IN_CALLEES,
 	STAND_IN_COUNT,
 };
 

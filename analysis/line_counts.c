@@ -14,7 +14,7 @@ static struct error *add_row(struct line_counts *counts, struct index *index,
 		}
 	}
 	copy.function = function_owner(function_at(image, copy.offset));
-	copy.inlined = copy.count ? source_inlined_at(image, copy.offset) : NULL;
+	copy.inlined = source_inlined_at(image, copy.offset);
 	array_add(&counts->copies, copy);
 	return NULL;
 }
@@ -33,6 +33,12 @@ static int compare_rows(const void *left, const void *right)
 	return compare_places(a, b) ?: COMPARE(b->count, a->count) ?: COMPARE(a->offset, b->offset);
 }
 
+static int compare_copies(const void *left, const void *right)
+{
+	const struct line_copy *a = left, *b = right;
+	return COMPARE(a->line, b->line) ?: COMPARE(b->count, a->count) ?: COMPARE(a->offset, b->offset);
+}
+
 static void keep_busiest_rows(struct line_counts *counts)
 {
 	size_t kept = 0;
@@ -41,6 +47,7 @@ static void keep_busiest_rows(struct line_counts *counts)
 		if (!kept || compare_places(&counts->copies.at[kept - 1], row))
 			counts->copies.at[kept++] = *row;
 	counts->copies.count = kept;
+	array_sort(&counts->copies, compare_copies);
 }
 
 static int compare_heat(const void *left, const void *right)

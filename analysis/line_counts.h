@@ -20,7 +20,7 @@ struct line_copy {
 struct counted_line {
 	uint32_t line;
 	uint64_t count;
-	const struct line_copy *copies;
+	const struct line_copy *copies; /* the busiest first */
 	size_t copy_count;
 };
 

@@ -173,7 +173,7 @@ static bool *match_functions(const struct catalogue *catalogue, const struct sea
 		objects[i] = search_text(search, catalogue->objects.at[i].name);
 
 	bool *matches = xcalloc(catalogue->count, sizeof(*matches));
-	for (size_t i = 0; i < catalogue_stand_in(catalogue, STAND_IN_CALLERS); i++)
+	for (size_t i = 0; i < catalogue->count; i++)
 		matches[i] = (catalogue_row(catalogue, i) && objects[catalogue->object_of[i]]) ||
 			     search_text(search, catalogue_name(catalogue, i));
 	return matches;
@@ -186,7 +186,8 @@ static void mark_matches(struct outline *outline, const struct search *search)
 	uint8_t *flags = outline->flags;
 	clear_flags(outline, MATCHES | HOLDS_MATCH);
 	for (size_t i = outline->nodes.count; --i;) {
-		flags[i] |= matches[nodes[i].function] ? MATCHES : 0;
+		uint32_t function = nodes[i].function;
+		flags[i] |= function != NO_FUNCTION && matches[function] ? MATCHES : 0;
 		if (flags[i] & (MATCHES | HOLDS_MATCH) && !(flags[i] & UNLISTED))
 			flags[nodes[i].parent] |= HOLDS_MATCH;
 	}
@@ -229,15 +230,20 @@ void outline_set_open(struct outline *outline, uint32_t node, bool is_open)
 }
 
 /* On each level, the nodes below one node are neighbours. */
-void outline_set_all_open(struct outline *outline, uint32_t node, bool is_open)
+bool outline_set_all_open(struct outline *outline, uint32_t node, bool is_open)
 {
 	const struct outline_node *nodes = outline->nodes.at;
+	bool has_changed = false;
 	for (uint32_t first = node, end = node + 1; first < end;) {
-		for (uint32_t i = first; i < end; i++)
+		for (uint32_t i = first; i < end; i++) {
+			has_changed |=
+				nodes[i].child_count && outline_is_open(outline, i) != is_open;
 			outline_set_open(outline, i, is_open);
+		}
 		first = nodes[first].first_child;
 		end = nodes[end - 1].first_child + nodes[end - 1].child_count;
 	}
+	return has_changed;
 }
 
 void outline_reveal(struct outline *outline, uint32_t node)

@@ -24,7 +24,7 @@ uint64_t totals_measure(const struct totals *totals, enum measure measure);
 void totals_add(struct totals *sum, const struct totals *more);
 
 struct outline_node {
-	uint32_t function; /* as the catalogue numbers them */
+	uint32_t function; /* as the catalogue numbers them; NO_FUNCTION for a heading */
 	uint32_t parent, depth;
 	uint32_t first_child, child_count; /* a leaf's first_child is where its children would be */
 	uint32_t listed_count;		   /* of the children, once they are sorted */
@@ -63,7 +63,9 @@ bool outline_lists(const struct outline *outline, uint32_t node);
 
 bool outline_is_open(const struct outline *outline, uint32_t node);
 void outline_set_open(struct outline *outline, uint32_t node, bool is_open);
-void outline_set_all_open(struct outline *outline, uint32_t node, bool is_open);
+
+/* The node and all below it. False if that changes no row. */
+bool outline_set_all_open(struct outline *outline, uint32_t node, bool is_open);
 
 /* Unfold the way to a node. */
 void outline_reveal(struct outline *outline, uint32_t node);

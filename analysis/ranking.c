@@ -224,9 +224,9 @@ void ranking_neighbours(struct outline *out, const struct outline *tree, uint32_
 	begin(out, catalogue, tree->totals.at[0]);
 	out->is_approximate = tree->is_approximate;
 	out->has_headings = true;
-	outline_add(out, 0, catalogue_stand_in(catalogue, STAND_IN_CALLERS), none);
+	outline_add(out, 0, NO_FUNCTION, none);
 	outline_add(out, 0, function, whole.totals);
-	outline_add(out, 0, catalogue_stand_in(catalogue, STAND_IN_CALLEES), none);
+	outline_add(out, 0, NO_FUNCTION, none);
 	add_rows(out, NEIGHBOURS_CALLERS, callers);
 	add_rows(out, NEIGHBOURS_CALLEES, callees);
 	outline_finish(out);

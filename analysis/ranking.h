@@ -19,8 +19,8 @@ void ranking_flat(struct outline *out, const struct catalogue *catalogue);
 /* Of what a ranking_tree holds. Recursion counts once in a total, here and below. */
 void ranking_flat_of(struct outline *out, const struct outline *tree, uint32_t thread);
 
-/* Three headings: the callers, with what `function` ran for each; the function; and its callees,
- * with what they ran for it. */
+/* Three nodes under the root: a heading for the callers, each with what `function` ran for it; the
+ * function; and a heading for its callees, each with what it ran for the function. */
 void ranking_neighbours(struct outline *out, const struct outline *tree, uint32_t function);
 
 enum { NEIGHBOURS_CALLERS = 1, NEIGHBOURS_CENTRE, NEIGHBOURS_CALLEES };

@@ -92,12 +92,13 @@ struct error *query_open(struct index *index, const char *sql, struct query **ou
 struct error *query_open_sorted(struct index *index, const struct query *query, size_t column,
 				bool descending, struct query **out)
 {
-	/* The text ends at its semicolon if it has one, and otherwise perhaps in a comment. */
+	/* The text ends at its semicolon if it has one, and otherwise perhaps in a comment. Without
+	 * a LIMIT of ours, SQLite would sort first and apply the user's LIMIT afterwards. */
 	const char *inner = sqlite3_sql(query->rows.statement);
 	int length = strlen(inner) - (strrchr(inner, '\0')[-1] == ';');
 	CLEANUP(free)
-	char *sql = xasprintf("SELECT * FROM (%.*s\n) ORDER BY %zu%s", length, inner, column + 1,
-			      descending ? " DESC" : "");
+	char *sql = xasprintf("SELECT * FROM (%.*s\n) ORDER BY %zu%s LIMIT -1", length, inner,
+			      column + 1, descending ? " DESC" : "");
 	CLEANUP(error_destroy) struct error *err = query_open(index, sql, out);
 	return err ? error_new(ERROR_USAGE, "only the rows of a SELECT can be sorted") : NULL;
 }

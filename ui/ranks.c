@@ -10,11 +10,32 @@ uint32_t ranks_node(const void *row)
 	return row ? ((const struct ranks_row *)row)->node : 0;
 }
 
+/* Headings are drawn over the row that follows them, and are never selected. */
+static uint32_t next_row(struct outline *outline, uint32_t node, enum direction direction)
+{
+	do
+		node = outline_step(outline, node, direction);
+	while (outline->has_headings && (node == NEIGHBOURS_CALLERS || node == NEIGHBOURS_CALLEES));
+	return node;
+}
+
+const char *ranks_heading(const void *row)
+{
+	const struct ranks_row *at = row;
+	const struct outline_node *node = &at->outline->nodes.at[at->node];
+	if (!at->outline->has_headings ||
+	    (node->parent && outline_sibling(at->outline, at->node, BACKWARD)))
+		return NULL;
+	return !node->parent			    ? "Function"
+	       : node->parent == NEIGHBOURS_CALLERS ? "Callers"
+						    : "Callees";
+}
+
 static struct error *step_node(struct ui *ui, void *row, enum direction direction, bool *moved)
 {
 	(void)ui;
 	struct ranks_row *at = row;
-	uint32_t next = outline_step(at->outline, at->node, direction);
+	uint32_t next = next_row(at->outline, at->node, direction);
 	*moved = next;
 	at->node = next ?: at->node;
 	return NULL;
@@ -24,7 +45,7 @@ static struct error *end_node(struct ui *ui, void *row, enum direction direction
 {
 	(void)ui;
 	struct ranks_row *at = row;
-	at->node = outline_step(at->outline, 0, -direction);
+	at->node = next_row(at->outline, 0, -direction);
 	return NULL;
 }
 
@@ -34,11 +55,9 @@ static int compare_nodes(const void *a, const void *b)
 			       ranks_node(b));
 }
 
-/* The function between its callers and callees has a heading over it. */
 static int lines_of(const void *row)
 {
-	const struct ranks_row *at = row;
-	return at->outline->has_headings && at->node == NEIGHBOURS_CENTRE ? 2 : 1;
+	return ranks_heading(row) ? 2 : 1;
 }
 
 static const struct list nodes = {
@@ -66,7 +85,7 @@ void ranks_show(struct ranks *ranks, struct outline *outline)
 struct error *ranks_select(struct ranks *ranks, struct ui *ui, uint32_t node)
 {
 	if (!node || !outline_lists(ranks->outline, node))
-		node = outline_step(ranks->outline, 0, FORWARD);
+		node = next_row(ranks->outline, 0, FORWARD);
 	outline_reveal(ranks->outline, node);
 	return scroller_select(&ranks->scroller, ui, &nodes,
 			       node ? &(struct ranks_row){ ranks->outline, node } : NULL);
@@ -199,21 +218,12 @@ DEFINE_ACTION(ranks_fold)
 	return NULL;
 }
 
-static bool is_wholly_open(const struct outline *outline, uint32_t node)
-{
-	const struct outline_node *at = &outline->nodes.at[node];
-	for (uint32_t i = at->first_child; i < at->first_child + at->child_count; i++)
-		if (!outline_is_open(outline, i))
-			return false;
-	return outline_is_open(outline, node);
-}
-
 DEFINE_ACTION(ranks_fold_all)
 {
 	struct ranks *ranks = ui_state(ui);
 	uint32_t node = node_in_tree(ui);
-	if (node)
-		outline_set_all_open(ranks->outline, node, !is_wholly_open(ranks->outline, node));
+	if (node && !outline_set_all_open(ranks->outline, node, true))
+		outline_set_all_open(ranks->outline, node, false);
 	return NULL;
 }
 

@@ -31,6 +31,9 @@ MUST_CHECK struct error *ranks_select(struct ranks *ranks, struct ui *ui, uint32
 /* The node of a row of the scroller; 0 for NULL. */
 uint32_t ranks_node(const void *row);
 
+/* What is written on the line above a row, or NULL. */
+const char *ranks_heading(const void *row);
+
 /* The selected row's number in the catalogue, or NO_FUNCTION if there is no row. */
 uint32_t ranks_function(const struct ranks *ranks);
 

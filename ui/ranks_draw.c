@@ -8,6 +8,7 @@ enum {
 	BAR_COLS = 6,
 	INDENT_COLS = 2,
 	LEAST_NAME_COLS = 26,
+	ROOMY_NAME_COLS = 36,
 	LEAST_TREE_COLS = 42,
 };
 
@@ -62,7 +63,8 @@ static void offer_exact_counts(struct layout *layout)
 			format_count(totals_measure(layout->ranks->outline->totals.at, i)).text);
 		sum += extra[i] = layout->cols[i] ? MAX(cols - layout->cols[i], 0) : 0;
 	}
-	layout->is_exact = spend(layout, sum);
+	layout->is_exact =
+		!sum || (layout->name_cols - sum >= ROOMY_NAME_COLS && spend(layout, sum));
 	for (enum measure i = 0; layout->is_exact && i < BY_SELF_TIME; i++)
 		layout->cols[i] += extra[i];
 }
@@ -197,23 +199,21 @@ static void draw_name(const struct ranks *ranks, const struct ui *ui, uint32_t n
 		pane_put_searched(ui, &pen, ROLE_MUTED, object->name);
 }
 
-static void draw_heading(const char *title, bool is_empty, struct pen pen)
+static void draw_row(const struct layout *layout, const struct ui *ui, const struct page_row *entry,
+		     struct area inside)
 {
-	pen_printf(&pen, ROLE_TITLE, "%s%s ", title, is_empty ? ": none" : "");
-	pen_fill(&pen, ROLE_BORDER, "┄");
-}
-
-static void draw_row(const struct layout *layout, const struct ui *ui, uint32_t node,
-		     struct pen pen)
-{
-	const struct outline *outline = layout->ranks->outline;
-	const struct outline_node *at = &outline->nodes.at[node];
-	if (at->function < catalogue_stand_in(outline->catalogue, STAND_IN_CALLERS)) {
-		draw_amounts(layout, ui, &outline->totals.at[node], &pen);
-		draw_name(layout->ranks, ui, node, pen);
-		return;
+	const char *heading = ranks_heading(entry->row);
+	if (heading) {
+		struct pen above = pane_row(inside, entry->line - 1, false);
+		pen_printf(&above, ROLE_TITLE, "%s ", heading);
+		pen_fill(&above, ROLE_BORDER, "┄");
 	}
-	draw_heading(catalogue_name(outline->catalogue, at->function), !at->child_count, pen);
+	uint32_t node = ranks_node(entry->row);
+	struct pen pen = pane_row(inside, entry->line, entry->is_selected);
+	draw_amounts(layout, ui, &layout->ranks->outline->totals.at[node], &pen);
+	draw_name(layout->ranks, ui, node, pen);
+	if (entry->is_selected)
+		pane_select(inside, entry->line);
 }
 
 /* Slide a deep tree to the left, no more often than it takes to keep the selection readable. */
@@ -257,6 +257,12 @@ static void draw_status(const struct ranks *ranks, struct pen pen)
 			   label_count(nodes->listed_count, "function").text);
 	if (ranks->shape == RANKS_TREE)
 		pane_label(&pen, ROLE_TEXT, "depth %s", format_count(node->depth - 1).text);
+	if (ranks->shape == RANKS_NEIGHBOURS) {
+		pane_label(&pen, ROLE_TEXT, "%s",
+			   label_count(nodes[NEIGHBOURS_CALLERS].child_count, "caller").text);
+		pane_label(&pen, ROLE_TEXT, "%s",
+			   label_count(nodes[NEIGHBOURS_CALLEES].child_count, "callee").text);
+	}
 	pane_label(&pen, ROLE_TEXT, "by %s", columns[ranks->measure].description);
 	if (ranks->outline->is_approximate)
 		pane_label(&pen, ROLE_WARNING, "leaves out what is in folded paths");
@@ -291,14 +297,8 @@ struct error *ranks_draw(struct ranks *ranks, struct ui *ui, struct area area, c
 	slide(ranks, layout.name_cols);
 	DEINIT(page_deinit) struct page page = { 0 };
 	TRY(page_init(&page, &ranks->scroller, ui, inside.rows));
-	array_each(entry, &page.rows) {
-		if (ranks->shape == RANKS_NEIGHBOURS && ranks_node(entry->row) == NEIGHBOURS_CENTRE)
-			draw_heading("Function", false, pane_row(inside, entry->line - 1, false));
-		draw_row(&layout, ui, ranks_node(entry->row),
-			 pane_row(inside, entry->line, entry->is_selected));
-		if (entry->is_selected)
-			pane_select(inside, entry->line);
-	}
+	array_each(entry, &page.rows)
+		draw_row(&layout, ui, entry, inside);
 	draw_status(ranks, pane_status(area));
 	return NULL;
 }

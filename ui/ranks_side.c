@@ -25,8 +25,6 @@ static void explain_stand_in(struct side *side, const struct catalogue *catalogu
 		[STAND_IN_HIDDEN] = "What hidden objects ran with no visible caller.",
 		[STAND_IN_NO_CALLER] = "The function was at the top of the stack, as far as the "
 				       "trace shows, or all above it is hidden.",
-		[STAND_IN_CALLERS] = "Each row is what the function ran for that caller.",
-		[STAND_IN_CALLEES] = "Each row is what that callee ran for the function.",
 	};
 	side_paragraph(side, ROLE_TEXT, explanations[function - catalogue->functions.count]);
 }
@@ -72,6 +70,14 @@ static void draw_objects(struct side *side, const struct catalogue *catalogue, b
 	}
 }
 
+static const char *title_of(const struct ranks *ranks)
+{
+	uint32_t parent = ranks->outline->nodes.at[ranks_node(ranks->scroller.selected)].parent;
+	if (ranks->shape == RANKS_TREE)
+		return "On this path";
+	return !parent ? "Function" : parent == NEIGHBOURS_CALLERS ? "Calls from" : "Calls to";
+}
+
 void ranks_side_draw(const struct ranks *ranks, const struct ui *ui, struct side side)
 {
 	if (!side.area.cols)
@@ -79,14 +85,13 @@ void ranks_side_draw(const struct ranks *ranks, const struct ui *ui, struct side
 	const struct catalogue *catalogue = ranks->outline->catalogue;
 	uint32_t function = ranks_function(ranks);
 	if (function != NO_FUNCTION) {
-		side_heading(&side, ranks->shape == RANKS_FLAT ? "Function" : "This row");
+		side_heading(&side, title_of(ranks));
 		if (catalogue_row(catalogue, function))
 			draw_identity(&side, ui->index, catalogue_row(catalogue, function));
 		else
 			explain_stand_in(&side, catalogue, function);
-	}
-	if (function < catalogue_stand_in(catalogue, STAND_IN_CALLERS))
 		draw_totals(&side, ui,
 			    &ranks->outline->totals.at[ranks_node(ranks->scroller.selected)]);
+	}
 	draw_objects(&side, catalogue, ranks->by_time);
 }

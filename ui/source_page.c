@@ -6,7 +6,7 @@
 #include "ui/meter.h"
 #include "ui/pane.h"
 
-enum { BAR_COLS = 3, MOST_EXACT_COLS = 11, MOST_COPIES_SHOWN = 6 };
+enum { BAR_COLS = 3, MOST_EXACT_COLS = 11, MOST_COPIES_SHOWN = 3 };
 
 struct layout {
 	int count_cols, number_cols;
@@ -112,9 +112,9 @@ static void draw_side(const struct source_page *page, struct side side)
 		  format_count(page->counts.lines.count).text);
 
 	side_heading(&side, "This line");
-	int end = side.line + 1 + MOST_COPIES_SHOWN / 2;
+	int end = side.line + 2 + MOST_COPIES_SHOWN;
 	if (!line) {
-		side_paragraph(&side, ROLE_MUTED, "has no code");
+		side_paragraph(&side, ROLE_MUTED, "has no code of its own");
 	} else {
 		side_fact(&side, "ran", "%s", label_count(line->count, "time").text);
 		draw_copies(&side, line);

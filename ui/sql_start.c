@@ -63,6 +63,7 @@ struct error *sql_start_init(struct sql_start *start, struct ui *ui)
 {
 	struct gathering gathering = { start };
 	struct error *err = query_words(ui->index, gather, &gathering);
+	words_add(&start->vocabulary, "SELECT"); /* or "sel" would give self_insns first */
 	add_new_words(&start->vocabulary, &start->tables);
 	add_new_words(&start->vocabulary, &gathering.columns);
 	add_new_words(&start->vocabulary, &gathering.keywords);

@@ -1,6 +1,7 @@
 /* ui/view_series.c: every call of one function, in order of time. */
 #include "analysis/call_series.h"
 #include "ui/funcs.h"
+#include "ui/jump.h"
 #include "ui/meter.h"
 
 enum { THREAD_COLS = 16, DURATION_COLS = 9, BAR_COLS = 10, LEAST_COLS_FOR_ALL = 100 };
@@ -108,6 +109,18 @@ DEFINE_ACTION(funcs_calls)
 	TRY(begin(ui));
 	TRY(find_nearest(ui, &call, &found));
 	return open_at(ui, found ? &call : NULL);
+}
+
+DEFINE_ACTION(funcs_source)
+{
+	struct call call;
+	bool found;
+	TRY(begin(ui));
+	TRY(find_nearest(ui, &call, &found));
+	if (!found)
+		return error_new(ERROR_FAILED, "no call of it was found");
+	TRY(jump_to(ui, place_of_insn(call.thread, call.first_idx)));
+	return ui_open_view(ui, VIEW_SOURCE);
 }
 
 static uint64_t length_of(const struct series *series, const struct call *call)
@@ -248,7 +261,8 @@ static void draw_call(const struct ui *ui, const struct layout *layout, const st
 	pane_put_searched(ui, &thread, ROLE_THREAD, label_thread(ui->index, call->thread).text);
 	row.x += layout->thread_cols ? 2 : 0;
 	pane_number(&row, layout->insn_cols, ROLE_TEXT, insns.text);
-	pane_number(&row, layout->duration_cols, ROLE_TIME, duration.text);
+	pane_number(&row, layout->duration_cols,
+		    call->end_tsc > call->first_tsc ? ROLE_TIME : ROLE_MUTED, duration.text);
 	meter_bar(&row, layout->bar_cols, length_of(series, call), layout->longest);
 
 	DEINIT(text_deinit) struct text flags = { 0 };

@@ -177,7 +177,7 @@ static struct error *begin_search(struct ui *ui, struct line_search *search)
 	if (search->line && search->line->count)
 		return NULL;
 	return error_new(ERROR_USAGE, "line %" PRIu32 " %s", line,
-			 search->line ? "never ran in this recording" : "has no code");
+			 search->line ? "never ran in this recording" : "has no code of its own");
 }
 
 static struct error *find_beyond_selection(struct ui *ui, struct line_search search,

@@ -55,7 +55,8 @@ static struct error *follow(struct ui *ui)
 	if (sql->is_ready)
 		return NULL;
 	sql->is_ready = true;
-	history_load(history_name, history_of(ui));
+	if (!history_of(ui)->list.count)
+		history_load(history_name, history_of(ui));
 	return sql_start_init(&sql->start, ui);
 }
 
