@@ -45,10 +45,10 @@ static struct error *first_note_after(struct index *index, const struct thread_s
 	return NULL;
 }
 
-/* Like instructions_until, but it decodes nothing. Checkpoints alone would smear a chunk's
- * instructions over a long wait in it; the notes at each end of the wait make that exact. */
-static struct error *estimate_until(struct index *index, const struct thread_summary *thread,
-				    uint64_t tsc, uint64_t *count)
+/* Checkpoints alone would smear a chunk's instructions over a long wait in it; the notes at each
+ * end of the wait make that exact. */
+struct error *activity_until(struct index *index, const struct thread_summary *thread, uint64_t tsc,
+			     uint64_t *count)
 {
 	struct place edge = place_first(thread->thread);
 	TRY(first_note_after(index, thread, tsc, &edge.idx));
@@ -84,7 +84,7 @@ static struct error *count_through(const struct activity *activity, struct index
 	if (!axis.is_time)
 		return NULL;
 	return exactly ? instructions_until(index, thread->thread, end - 1, count)
-		       : estimate_until(index, thread, end - 1, count);
+		       : activity_until(index, thread, end - 1, count);
 }
 
 struct error *activity_leave_slice(const struct activity *activity, struct index *index,

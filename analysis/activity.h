@@ -33,4 +33,8 @@ MUST_CHECK struct error *activity_leave_slice(const struct activity *activity, s
 					      size_t slice, enum direction direction,
 					      uint64_t *idx);
 
+/* An estimate of instructions_until that decodes nothing, and is right across a wait. */
+MUST_CHECK struct error *activity_until(struct index *index, const struct thread_summary *thread,
+					uint64_t tsc, uint64_t *count);
+
 #endif

@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "analysis/call_walk.h"
 #include "analysis/entry.h"
 #include "base/map.h"
 #include "base/number.h"
 #include "decode/disassembler.h"
 #include "decode/location.h"
+#include "storage/profile.h"
 
 enum { STEPS_BETWEEN_REPORTS = 1 << 10 };
 
@@ -45,8 +47,9 @@ struct scan {
 	uint32_t thread;
 	enum direction direction;
 	const struct progress *progress;
-	uint64_t origin, steps; /* for reports */
-	uint64_t begin, end;	/* the instructions in hand */
+	uint64_t origin, steps;		   /* for reports */
+	const struct function_set *called; /* if the pattern is a whole name */
+	uint64_t begin, end;		   /* the instructions in hand */
 };
 
 static void parse_address(struct search *search)
@@ -252,6 +255,69 @@ static struct error *scan_between(struct scan *scan, struct place after, struct 
 	return NULL;
 }
 
+/* Functions have these names too, but whoever types one means the instruction. */
+static bool is_mnemonic(const char *word)
+{
+	static const char *const mnemonics[] = {
+		"add",	 "call",  "cmp",    "cpuid", "dec",	"div",	"enter", "fabs", "inc",
+		"leave", "lock",  "loop",   "mul",   "neg",	"nop",	"pause", "pop",	 "prefetch",
+		"push",	 "rdtsc", "rdtscp", "sub",   "syscall", "test", "wait",	 "xchg",
+	};
+	for (size_t i = 0; i < ARRAY_LEN(mnemonics); i++)
+		if (!strcmp(mnemonics[i], word))
+			return true;
+	return false;
+}
+
+static struct error *find_called(const struct search *search, struct index *index,
+				 struct function_set *out)
+{
+	bool is_start = search->base && search->has_address && !search->address;
+	const char *name = is_start ? search->base : search->pattern;
+	if (is_mnemonic(search->pattern))
+		return NULL;
+	struct function_rows functions;
+	TRY(profile_functions(index, &functions));
+	for (uint32_t i = 0; i < functions.count; i++)
+		if (!(search->minds_case ? strcmp : strcasecmp)(functions.rows[i].name, name))
+			array_add(&out->numbers, i);
+	return NULL;
+}
+
+static struct error *find_call(const struct scan *scan, struct place from, struct place *out,
+			       bool *found)
+{
+	uint64_t after = MIN(from.idx, INT64_MAX - 1) + (from.seq == SEQ_INSN);
+	struct call_search search =
+		scan->direction == FORWARD ? call_search_in(scan->thread, after, INT64_MAX, FORWARD)
+					   : call_search_in(scan->thread, 0, from.idx, BACKWARD);
+	search.progress = scan->progress;
+	struct call call;
+	TRY(call_find_of(scan->index, search, scan->called, &call, found));
+	if (*found)
+		*out = place_of_insn(scan->thread, call.first_idx);
+	return NULL;
+}
+
+static struct error *find_call_or_note(struct scan *scan, struct place from, struct place *out,
+				       bool *found)
+{
+	TRY(find_call(scan, from, out, found));
+	for (struct note note = { .at = from };;) {
+		bool has_note;
+		TRY(note_find(scan->index, &(struct note_filter){ 0 }, note.at, scan->direction,
+			      &note, &has_note));
+		if (!has_note || (*found && place_compare(note.at, *out) == scan->direction))
+			return NULL;
+		TRY(report(scan, note.at.idx));
+		if (search_matches_note(scan->search, &note)) {
+			*out = note.at;
+			*found = true;
+			return NULL;
+		}
+	}
+}
+
 struct error *search_find(struct search *search, struct index *index, struct place from,
 			  enum direction direction, const struct progress *progress,
 			  struct place *out, bool *found)
@@ -259,6 +325,13 @@ struct error *search_find(struct search *search, struct index *index, struct pla
 	struct scan scan = { search, index, from.thread, direction, progress, .origin = from.idx };
 	const struct place end = (direction == FORWARD ? place_last : place_first)(from.thread);
 	*found = false;
+
+	DEINIT(function_set_deinit) struct function_set called = { 0 };
+	TRY(find_called(search, index, &called));
+	if (called.numbers.count) {
+		scan.called = &called;
+		return find_call_or_note(&scan, from, out, found);
+	}
 
 	/* Each round takes the instructions up to the next note, and then that note. */
 	for (bool has_note = true; has_note && !*found;) {

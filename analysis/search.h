@@ -4,6 +4,9 @@
  *   - any part of an instruction's disassembly, or of the name or detail of an error or event;
  *   - any part of a function's name, where flow enters the function;
  *   - a whole address: 4011a0, 0x4011a0, main+0x1c or libc.so.6+0x2724a.
+ *
+ * The whole name of a function that was called, alone or with +0, matches just the start of each
+ * call to it, and errors and events. The index finds those without decoding what lies between.
  */
 #ifndef ANALYSIS_SEARCH_H
 #define ANALYSIS_SEARCH_H

@@ -86,7 +86,7 @@ class InTmux(Case):
 
         self.tmux("resize-window", "-x", 80, "-y", 24)
         self.wait_until(lambda: self.screen().endswith("? help\n"), self.screen)
-        self.assertNotIn("Marks", self.screen())
+        self.assertNotIn("Stack", self.screen())
         self.see("instruction 405 of")
 
         self.press("q")

@@ -6,6 +6,7 @@
 
 #include "analysis/position.h"
 #include "base/file.h"
+#include "ui/call_facts.h"
 
 const char rig_incident[] =
 	"cpu 0; process 100 server; thread 101 worker; thread 102 late;"
@@ -14,6 +15,10 @@ const char rig_incident[] =
 	"cpu 0; at 1300000; switch 100; run 8; wait 50; ovf compute; run 600; pause; switch 0;"
 	"cpu 1; pause; wait 100; tsc; on 0x7010; off; wait 10; exit; switch 0;"
 	"at 1400000; switch 102; run 50; pause; exit";
+
+const char rig_calls[] =
+	"process 100 toy; on main; tnt NTN; tsc 1000100; tip hop; tip leaf;"
+	"tsc 1000200; tnt T; tsc 1009000; tnt TN; tsc 1009100; tnt TTN; tsc 1009200; off";
 
 static char clipboard[256];
 
@@ -95,24 +100,31 @@ void rig_close(struct rig *rig)
 	free(rig);
 }
 
+void rig_draw(struct rig *rig)
+{
+	do
+		ui_draw(rig->ui);
+	while (rig->ui->is_rough);
+}
+
 void rig_resize(struct rig *rig, int cols, int rows)
 {
 	canvas_resize(&rig->ui->canvas, cols, rows);
-	ui_draw(rig->ui);
+	rig_draw(rig);
 }
 
 void rig_keys(struct rig *rig, const char *keys)
 {
 	for (int key; (key = key_parse(&keys));) {
 		ui_press(rig->ui, key);
-		ui_draw(rig->ui);
+		rig_draw(rig);
 	}
 }
 
 void rig_mouse(struct rig *rig, struct mouse mouse)
 {
 	ui_press(rig->ui, mouse_key(mouse));
-	ui_draw(rig->ui);
+	rig_draw(rig);
 }
 
 void rig_click(struct rig *rig, const char *string)
@@ -181,6 +193,25 @@ const struct cell *rig_find(struct rig *rig, const char *string)
 			return canvas_cell(canvas, canvas_measure(canvas, line, match - line), y);
 	}
 	return NULL;
+}
+
+struct call rig_call(struct rig *rig)
+{
+	struct call call;
+	bool found;
+	assert_ok(selected_call(rig->ui, &call, &found));
+	assert_true(found);
+	return call;
+}
+
+char *rig_recursion(unsigned depth)
+{
+	struct text script = { 0 };
+	text_add(&script, "process 100 deep; on main;");
+	for (unsigned i = 1; i <= depth; i++)
+		text_add(&script, i % 500 ? "tnt NTN; tip main;" : "tnt NTN; tip main; psb main;");
+	text_add(&script, "tnt N; off after_parse");
+	return text_take(&script);
 }
 
 bool rig_check(struct rig *rig, const char *text, const char *string, bool wanted)

@@ -19,12 +19,24 @@ struct rig {
  * meanwhile and then strays into unmapped code; "late" 102 runs last. */
 extern const char rig_incident[];
 
+/* One thread, with a stamp between some of its calls. By index: 3 calls parse (4 to 9), 12 calls
+ * hop (13, 14), which jumps to leaf (15, 16), and 17 calls compute (18 to 29), which calls leaf at
+ * 20 (21, 22) and at 25 (26, 27). The first of those two takes most of the time. */
+extern const char rig_calls[];
+
+/* A script, which the caller frees, in which main calls parse and then itself, every 13
+ * instructions. */
+char *rig_recursion(unsigned depth);
+
 /* `script` is for synth_script. The screen starts as 120x32, in UTF-8. */
 struct rig *rig_open(const char *script);
 void rig_close(struct rig *rig);
 DEFINE_CLEANUP(struct rig *, rig_close)
 
 #define RIG(script) CLEANUP(rig_close) struct rig *rig = rig_open(script)
+
+/* Until there is nothing more to refine. The functions below all end with it. */
+void rig_draw(struct rig *rig);
 
 void rig_resize(struct rig *rig, int cols, int rows);
 
@@ -56,6 +68,15 @@ static inline struct place rig_place(const struct rig *rig)
 {
 	return rig->ui->selection.step.at;
 }
+
+/* The selected call. */
+struct call rig_call(struct rig *rig);
+
+#define assert_call(rig, first, call_depth)                        \
+	do {                                                       \
+		assert_int_equal(rig_call(rig).first_idx, first);  \
+		assert_int_equal(rig_call(rig).depth, call_depth); \
+	} while (0)
 
 #define assert_place(rig, place) assert_int_equal(place_compare(rig_place(rig), place), 0)
 

@@ -43,7 +43,8 @@ TEST(a_function_matches_once_where_flow_enters_it)
 {
 	SCRIPT(SHORT_RUN);
 	assert_matches("pars", "parse");
-	assert_matches("main", "main main+0xe");
+	assert_matches("mai", "main main+0xe");
+	assert_matches("main", "main");
 	assert_matches("main+0", "main");
 }
 
@@ -127,7 +128,7 @@ TEST(remembering_blocks_changes_no_result)
 	SCRIPT("set psb-period 256; process 100");
 	for (int i = 1; i < 100; i++)
 		SCRIPT("run %d; pause; wait 10", i * 3);
-	const char *patterns[] = { "leaf", "compute", "parse", "main", "eax", "syscall" };
+	const char *patterns[] = { "eaf", "comput", "pars", "mai", "eax", "syscall" };
 	for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
 		assert_like_plain_search(subject_index(state), patterns[i], FORWARD);
 		assert_like_plain_search(subject_index(state), patterns[i], BACKWARD);

@@ -34,7 +34,7 @@ TEST(flow_is_spelt_out)
 	assert_shown(rig, "call    rax                   → leaf ");
 	assert_shown(rig, "ret                           ← main ");
 	assert_shown(rig, " main+0xe  toy ");
-	assert_role(rig, "call", ROLE_CALL);
+	assert_role(rig, "call    ", ROLE_CALL);
 	assert_role(rig, "ret ", ROLE_RETURN);
 	assert_role(rig, "not taken", ROLE_NOT_TAKEN);
 	assert_role(rig, "401001", ROLE_ADDRESS);
@@ -203,7 +203,7 @@ TEST(commands_complete_and_explain_mistakes)
 {
 	RIG(rig_incident);
 	rig_keys(rig, ": next- <Tab>");
-	assert_shown(rig, " next-gap  next-match  next-slice");
+	assert_shown(rig, " next-gap  next-match  next-pane");
 	rig_keys(rig, "<Enter>");
 	assert_selected(rig, "gap · overflow");
 	rig_type(rig, ":frobnicate 1");
@@ -249,10 +249,10 @@ TEST(resizing_keeps_the_selection_in_sight)
 	rig_keys(rig, "e");
 	rig_resize(rig, 99, 8);
 	assert_selected(rig, "gap · overflow");
-	assert_not_shown(rig, "Marks");
+	assert_not_shown(rig, "Stack");
 	rig_resize(rig, 100, 50);
 	assert_selected(rig, "gap · overflow");
-	assert_shown(rig, "Marks");
+	assert_shown(rig, "Stack");
 }
 
 int main(void)

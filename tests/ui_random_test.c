@@ -2,6 +2,7 @@
 #include <wctype.h>
 
 #include "tests/rig.h"
+#include "ui/call_facts.h"
 
 enum { SEEDS = 4, KEYS_FOR_EACH = 400 };
 
@@ -22,6 +23,11 @@ static const char *const phrases[] = {
 	"<Esc>",
 	"1",
 	"1",
+	"2",
+	"2 * G",
+	"3",
+	"3 j j f",
+	"3 w w w w w w w w w w w w w w w w w w w w w w",
 };
 
 static void press_something(struct rig *rig, unsigned *seed)
@@ -35,13 +41,21 @@ static void press_something(struct rig *rig, unsigned *seed)
 		rig_resize(rig, cols, rand_r(seed) % (scale / 4 + 3));
 	} else if (choice == 1) {
 		ui_press(rig->ui, 1 + rand_r(seed) % (K_COUNT - 1));
-	} else if (choice < 6) {
+	} else if (choice == 2) {
+		struct mouse mouse = { rand_r(seed) % (MOUSE_WHEEL_DOWN + 1), rand_r(seed) % 2 };
+		mouse.x = rand_r(seed) % (rig->ui->canvas.cols + 2);
+		mouse.y = rand_r(seed) % (rig->ui->canvas.rows + 2);
+		rig->ui->canvas.has_colour = rand_r(seed) % 2;
+		rig_mouse(rig, mouse);
+		mouse.kind = MOUSE_RELEASE;
+		ui_press(rig->ui, mouse_key(mouse));
+	} else if (choice < 7) {
 		rig_keys(rig, "<Esc>");
 		rig_keys(rig, phrases[rand_r(seed) % ARRAY_LEN(phrases)]);
 	} else if (keymap->bound[id].keys.count) {
 		ui_press(rig->ui, keymap->bound[id].keys.at[0]);
 	}
-	ui_draw(rig->ui);
+	rig_draw(rig);
 }
 
 static void assert_cells_are_printable(const struct canvas *canvas)
@@ -69,6 +83,21 @@ static void assert_selection_is_shown(struct rig *rig)
 	assert_selected(rig, address);
 }
 
+/* In a thread that has calls, one is selected in either view of them. */
+static void assert_call_is_shown(struct rig *rig)
+{
+	const struct ui *ui = rig->ui;
+	if (!(IN_CALLS & 1u << ui->view) ||
+	    !index_thread(ui->index, rig_place(rig).thread)->insn_count || ui->canvas.cols < 70 ||
+	    ui->canvas.rows < 10 || ui->message.length || ui->question.kind != ASKING_NOTHING)
+		return;
+	struct call call = rig_call(rig);
+	if (ui->view == VIEW_CALLS)
+		assert_selected(rig, call_name(ui, &call));
+	else
+		assert_shown(rig, label_printf(" %s ", call_name(ui, &call)).text);
+}
+
 static void assert_survives(const char *script)
 {
 	for (unsigned first_seed = 1; first_seed <= SEEDS; first_seed++) {
@@ -78,6 +107,7 @@ static void assert_survives(const char *script)
 			press_something(rig, &seed);
 			assert_cells_are_printable(&rig->ui->canvas);
 			assert_selection_is_shown(rig);
+			assert_call_is_shown(rig);
 		}
 	}
 }

@@ -2,7 +2,7 @@
 
 #include "ui/label.h"
 
-enum { MOST_MESSAGE_LINES = 5, PROGRESS_COLS = 20 };
+enum { MOST_MESSAGE_LINES = 5, PROGRESS_COLS = 20, LEAST_FILE_NAME_COLS = 8 };
 
 static enum action_id tab_action(enum view_id view)
 {
@@ -12,17 +12,23 @@ static enum action_id tab_action(enum view_id view)
 	return id;
 }
 
-static void draw_tabs(const struct ui *ui, struct pen *pen)
+/* Without `has_names`, only the open tab has its name. */
+static struct label tab_label(const struct ui *ui, enum view_id view, bool has_names)
 {
-	for (enum view_id view = 0; view < VIEW_COUNT; view++) {
-		if (!ui_tab_name(view))
-			continue;
-		bool is_open = view == ui->view;
-		pen_printf(pen, is_open ? ROLE_TAB_ACTIVE : ROLE_TAB,
-			   is_open ? "[%s %s]" : " %s %s ",
-			   keymap_label(&ui->keymap, tab_action(view)).text, ui_tab_name(view));
-	}
-	pen->x++;
+	if (!ui_tab_name(view))
+		return (struct label){ "" };
+	struct formatted key = keymap_label(&ui->keymap, tab_action(view));
+	if (view == ui->view)
+		return label_printf("[%s %s]", key.text, ui_tab_name(view));
+	return label_printf(has_names ? " %s %s " : " %s ", key.text, ui_tab_name(view));
+}
+
+static int tabs_cols(const struct ui *ui, const struct pen *pen, bool has_names)
+{
+	int cols = 0;
+	for (enum view_id view = 0; view < VIEW_COUNT; view++)
+		cols += pen_measure(pen, tab_label(ui, view, has_names).text);
+	return cols;
 }
 
 static void put_fact(struct pen *pen, enum role role, const char *fact)
@@ -31,30 +37,58 @@ static void put_fact(struct pen *pen, enum role role, const char *fact)
 	pen->right -= 2;
 }
 
-void bars_draw_title(const struct ui *ui, struct area line)
+/* What says how far to trust the screen never gives way to the tabs' names. */
+static void put_cautions(const struct ui *ui, struct pen *pen)
 {
-	struct pen pen = pen_at(line, 0);
-	draw_tabs(ui, &pen);
-
-	/* From the right, so that the file's name is what gives way. */
-	pen.right--;
 	if (index_is_emulated(ui->index))
-		put_fact(&pen, ROLE_WARNING, "emulated times");
+		put_fact(pen, ROLE_WARNING, "emulated times");
 	if (ui->gap_count)
-		put_fact(&pen, ROLE_GAP,
+		put_fact(pen, ROLE_GAP,
 			 label_printf("! %s", label_count(ui->gap_count, "gap").text).text);
-	else
-		put_fact(&pen, ROLE_MUTED, "no gaps");
 	if (ui->warning_count)
-		put_fact(&pen, ROLE_WARNING,
+		put_fact(pen, ROLE_WARNING,
 			 label_printf("%s (%s)", label_count(ui->warning_count, "warning").text,
 				      UI_KEY(ui, show_warnings))
 				 .text);
+}
 
+static void put_if_room(struct pen *pen, enum role role, const char *fact)
+{
+	if (pen_measure(pen, fact) <= pen_room(pen))
+		put_fact(pen, role, fact);
+}
+
+void bars_draw_title(struct ui *ui, struct area line)
+{
+	struct pen pen = pen_at(line, 0);
+	pen.right--;
+	put_cautions(ui, &pen);
+
+	bool has_names = tabs_cols(ui, &pen, true) <= pen_room(&pen) + 1;
+	pen.right++;
+	for (enum view_id view = 0; view < VIEW_COUNT; view++) {
+		pen_put(&pen, view == ui->view ? ROLE_TAB_ACTIVE : ROLE_TAB,
+			tab_label(ui, view, has_names).text);
+		ui->tab_ends[view] = pen.x;
+	}
+	pen.x++;
+	pen.right--;
+
+	/* From the right, so that the file's name is what gives way. */
+	if (!ui->gap_count)
+		put_if_room(&pen, ROLE_MUTED, "no gaps");
 	uint64_t start_tsc = index_clock(ui->index)->start_tsc;
 	if (ui->last_tsc > start_tsc && start_tsc != NO_TSC)
-		put_fact(&pen, ROLE_TEXT, label_duration(ui->index, ui->last_tsc - start_tsc).text);
-	put_fact(&pen, ROLE_TITLE, basename(index_recording_path(ui->index)));
+		put_if_room(&pen, ROLE_TEXT,
+			    label_duration(ui->index, ui->last_tsc - start_tsc).text);
+	if (pen_room(&pen) >= LEAST_FILE_NAME_COLS)
+		put_fact(&pen, ROLE_TITLE, basename(index_recording_path(ui->index)));
+}
+
+struct error *bars_click_title(struct ui *ui, int x)
+{
+	enum view_id view = BISECT(i, VIEW_COUNT, ui->tab_ends[i] > x);
+	return view < VIEW_COUNT ? actions[tab_action(view)].run(ui, NULL) : NULL;
 }
 
 void bars_draw_rules(struct area view)

@@ -5,7 +5,10 @@
 #include "ui/ui.h"
 
 /* The tabs, and what must be known about the recording on every screen. */
-void bars_draw_title(const struct ui *ui, struct area line);
+void bars_draw_title(struct ui *ui, struct area line);
+
+/* Open the view whose tab is in column `x`, if one is. */
+MUST_CHECK struct error *bars_click_title(struct ui *ui, int x);
 
 /* On the first and last lines of a view. */
 void bars_draw_rules(struct area view);

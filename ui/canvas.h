@@ -27,6 +27,7 @@ struct cell {
 struct canvas {
 	int cols, rows;
 	bool ascii;
+	bool has_colour; /* so shapes can be drawn by their background */
 	struct cell *cells;
 	bool has_cursor;
 	int cursor_x, cursor_y;

@@ -50,6 +50,16 @@ DEFINE_ACTION(show_insns)
 	return ui_open_view(ui, VIEW_INSNS);
 }
 
+DEFINE_ACTION(show_calls)
+{
+	return ui_open_view(ui, VIEW_CALLS);
+}
+
+DEFINE_ACTION(show_flame)
+{
+	return ui_open_view(ui, VIEW_FLAME);
+}
+
 DEFINE_ACTION(show_events)
 {
 	return ui_open_view(ui, VIEW_EVENTS);
@@ -88,6 +98,7 @@ DEFINE_ACTION(cancel)
 	if (ui->view != ui->tab)
 		return ui_open_view(ui, ui->tab);
 	ui->shows_matches = false;
+	ui->timeline.measuring = MEASURING_NOTHING;
 	return NULL;
 }
 

@@ -32,19 +32,24 @@ struct error *edit_file(struct ui *ui, const char *path, uint32_t line)
 	array_add(&argv, NULL);
 	struct error *err = ui->host.run(argv.at);
 	array_deinit(&argv);
+	source_shelf_deinit(&ui->sources);
 	return err;
+}
+
+struct error *edit_instruction(struct ui *ui, const struct instruction *insn)
+{
+	const struct source_row *row = source_at(insn->image, insn->offset);
+	if (!row)
+		return error_new(ERROR_USAGE, "no source line is known here");
+	return edit_file(ui, row->file->path, row->line);
 }
 
 DEFINE_ACTION(edit)
 {
+	const struct step *step = &ui->selection.step;
 	if (ui_view(ui)->edit)
 		return ui_view(ui)->edit(ui);
-
-	const struct step *step = &ui->selection.step;
-	const struct source_row *row = NULL;
-	if (ui->selection.has_step && step_is_insn(step) && step->executed.insn.image)
-		row = source_at(step->executed.insn.image, step->executed.insn.offset);
-	if (!row)
-		return error_new(ERROR_USAGE, "no source line is known here");
-	return edit_file(ui, row->file->path, row->line);
+	if (!step_is_insn(step))
+		return error_new(ERROR_USAGE, "only an instruction has a source line");
+	return edit_instruction(ui, &step->executed.insn);
 }

@@ -7,4 +7,6 @@
 /* `path` is untrusted: it must be a regular file, and is never read as an option. */
 MUST_CHECK struct error *edit_file(struct ui *ui, const char *path, uint32_t line);
 
+MUST_CHECK struct error *edit_instruction(struct ui *ui, const struct instruction *insn);
+
 #endif

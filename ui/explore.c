@@ -47,10 +47,10 @@ static void fit_to_terminal(struct ui *ui)
 		canvas_resize(&ui->canvas, cols, rows);
 }
 
-/* Wait for a key, and take with it any others that have arrived. */
+/* Wait for a key, unless there is a frame to refine, and take any others that have arrived. */
 static struct error *take_keys(struct ui *ui, struct typeahead *typeahead)
 {
-	int key = next_key(typeahead, true);
+	int key = next_key(typeahead, !ui->is_rough);
 	uint64_t deadline_ns = monotonic_ns() + MOST_NS_UNDRAWN;
 	for (; key != K_NONE; key = next_key(typeahead, false)) {
 		if (key == TERMINAL_GONE)
@@ -82,6 +82,7 @@ static struct error *run(struct index *index, const struct explore_options *opti
 	};
 	CLEANUP(ui_destroy) struct ui *ui = NULL;
 	TRY(ui_create(index, &host, &ui_options, &ui));
+	ui->canvas.has_colour = terminal_has_colour();
 	while (!ui->has_quit) {
 		fit_to_terminal(ui);
 		ui_draw(ui);

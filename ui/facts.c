@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/axis.h"
 #include "decode/location.h"
 #include "ui/label.h"
 
@@ -11,7 +12,6 @@ static void add_code_facts(struct side *side, const struct instruction *insn)
 	for (unsigned i = 0; i < insn->size; i++)
 		text_printf(&bytes, i ? " %02x" : "%02x", insn->bytes[i]);
 	side_fact(side, "bytes", "%s", text_string(&bytes));
-	side_fact(side, "class", "%s", insn_class_name(insn->class));
 
 	struct location at = locate(insn->image, insn->offset);
 	side_fact(side, "object", "%s+0x%" PRIx64, at.object, at.object_address);
@@ -19,42 +19,30 @@ static void add_code_facts(struct side *side, const struct instruction *insn)
 
 static struct error *add_time_facts(struct side *side, struct index *index, struct place at)
 {
-	struct tsc_range range, next;
-	TRY(tsc_range_at(index, at.thread, at.idx, &range));
-	side_fact(side, "TSC", "%" PRIu64, range.tsc);
-	side_fact(side, "shared by", "%s",
-		  label_count(range.end_idx - range.first_idx, "instruction").text);
-	side_fact(side, "  from", "%s", format_count(range.first_idx).text);
-	side_fact(side, "  to", "%s", format_count(range.end_idx - 1).text);
-
-	/* The next stamp is the only upper bound, and a pause may lie in between. */
-	struct note note;
-	bool has_note;
-	struct place last = place_of_insn(at.thread, range.end_idx - 1);
-	TRY(note_find(index, &(struct note_filter){ .only_events = true }, last, FORWARD, &note,
-		      &has_note));
-	if (has_note && note.at.idx == range.end_idx && note.tsc > range.tsc)
-		next.tsc = note.tsc;
-	else if (range.end_idx < index_thread(index, at.thread)->insn_count)
-		TRY(tsc_range_at(index, at.thread, range.end_idx, &next));
-	else
-		return NULL;
-	side_fact(side, "known to within", "%s", label_duration(index, next.tsc - range.tsc).text);
+	struct stamp stamp;
+	TRY(stamp_at(index, at.thread, at.idx, &stamp));
+	const struct tsc_range *range = &stamp.range;
+	side_fact(side, "TSC", "%" PRIu64, range->tsc);
+	side_fact(side, "shared by", "%s from %s",
+		  format_count(range->end_idx - range->first_idx).text,
+		  format_count(range->first_idx).text);
+	if (stamp.next_tsc != NO_TSC)
+		side_fact(side, "known to within", "%s",
+			  label_duration(index, stamp.next_tsc - range->tsc).text);
 	return NULL;
 }
 
 struct error *facts_of_instruction(struct side *side, struct index *index, const struct step *step)
 {
 	const struct executed *executed = &step->executed;
+	uint64_t count;
+	TRY(profile_executions(index, executed->insn.image, executed->insn.offset, &count));
 	side_heading(side, "Instruction");
 	add_code_facts(side, &executed->insn);
-	if (executed->cpu != NO_CPU)
-		side_fact(side, "CPU", "%d", executed->cpu);
+	side_fact(side, "executed", "%s", count == 1 ? "once" : label_count(count, "time").text);
 	if (executed->recovered)
 		side_paragraph(side, ROLE_RECOVERED,
 			       "? recovered: decoded between a gap and the next PSB");
-
-	side_heading(side, "Time");
 	if (executed->tsc == NO_TSC)
 		side_paragraph(side, ROLE_MUTED, "This thread has no timestamps.");
 	else
@@ -104,12 +92,13 @@ void facts_of_pause(struct side *side, const struct ui *ui, const struct listing
 void facts_of_marks(struct side *side, const struct ui *ui)
 {
 	const struct selection *selection = &ui->selection;
-	side_heading(side, "Marks");
 	int first_line = side->line;
 	for (const struct mark *mark = selection->marks; mark < selection->marks + MARK_COUNT;
 	     mark++) {
 		if (!mark->is_set)
 			continue;
+		if (side->line == first_line)
+			side_heading(side, "Marks");
 		struct pen pen = side_line(side);
 		if (place_compare(mark->at, selection->step.at))
 			put_offset(&pen, ui->index, step_tsc(&selection->step), mark->tsc);
@@ -117,9 +106,5 @@ void facts_of_marks(struct side *side, const struct ui *ui)
 			pen_put_right(&pen, ROLE_MUTED, " here");
 		pen_printf(&pen, ROLE_MARK, "%c  ", selection_mark_name(selection, mark));
 		pen_put(&pen, ROLE_THREAD, label_thread(ui->index, mark->at.thread).text);
-	}
-	if (side->line == first_line) {
-		struct pen pen = side_line(side);
-		pen_printf(&pen, ROLE_MUTED, "%s and a letter sets one", UI_KEY(ui, set_mark));
 	}
 }

@@ -12,7 +12,7 @@ void facts_of_note(struct side *side, const struct index *index, const struct no
 /* Every event of a row that folds several, with the selected one pointed out. */
 void facts_of_pause(struct side *side, const struct ui *ui, const struct listing_row *row);
 
-/* Each mark, and how far it is from the selection. */
+/* Each mark, and how far it is from the selection; nothing if none is set. */
 void facts_of_marks(struct side *side, const struct ui *ui);
 
 #endif

@@ -15,7 +15,7 @@ static struct error *repeat_search(struct ui *ui, enum direction direction)
 
 	ui_say(ui, ROLE_WARNING, "no '%s' %s in this %s", search_pattern(ui->search),
 	       direction == FORWARD ? "further on" : "further back",
-	       ui->view == VIEW_INSNS ? "thread" : "list");
+	       (IN(INSNS) | IN_CALLS) & 1u << ui->view ? "thread" : "list");
 	enum action_id turn = direction == ui->search_direction ? DO_other_match : DO_next_match;
 	ui_say(ui, ROLE_WARNING, "%s looks the other way", keymap_label(&ui->keymap, turn).text);
 	return NULL;

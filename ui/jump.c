@@ -43,13 +43,14 @@ DEFINE_ACTION(go_to)
 
 static struct error *travel(struct ui *ui, enum direction direction)
 {
-	struct visit visit = { ui->selection.step.at, ui->tab };
+	struct visit visit = { ui->selection.step.at, ui->tab, ui->selection.depth };
 	if (!selection_travel(&ui->selection, direction, &visit)) {
 		ui_say(ui, ROLE_MESSAGE, "there is no jump to go %s through",
 		       direction == BACKWARD ? "back" : "forward");
 		return NULL;
 	}
 	TRY(selection_seek(&ui->selection, ui->index, visit.at));
+	ui->selection.depth = visit.depth;
 	return show_selection(ui, visit.view);
 }
 

@@ -61,6 +61,17 @@ struct label label_thread(const struct index *index, uint32_t thread)
 	return label_printf("%.64s %d", *summary->comm ? summary->comm : "thread", summary->tid);
 }
 
+struct label label_short_count(uint64_t count)
+{
+	if (count < 10000)
+		return label_printf("%s", format_count(count).text);
+	double scaled = count / 1e3;
+	const char *prefix = "kMGTPE";
+	for (; scaled >= 999.5; prefix++)
+		scaled /= 1e3;
+	return label_printf("%.*f%c", (scaled < 9.995) + (scaled < 99.95), scaled, *prefix);
+}
+
 struct label label_count(uint64_t count, const char *noun)
 {
 	return label_printf("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");

@@ -25,6 +25,9 @@ const char *label_time_heading(const struct index *index);
 /* "worker-1 4412". The name is untrusted, and cut short if it is absurdly long. */
 struct label label_thread(const struct index *index, uint32_t thread);
 
+/* In five columns at most: "9,876", "12.3k", "456M" */
+struct label label_short_count(uint64_t count);
+
 /* "1 gap", "1,204 gaps" */
 struct label label_count(uint64_t count, const char *noun);
 

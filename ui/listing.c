@@ -48,13 +48,27 @@ static struct error *gather(struct index *index, struct listing_row *row, enum d
 	return NULL;
 }
 
-struct error *listing_row_of(struct index *index, const struct step *step, struct listing_row *out)
+/* Line numbers with no text beside them would only be clutter. */
+static struct error *find_heading(struct ui *ui, struct listing_row *row)
 {
+	struct place at = row->steps->at;
+	TRY(enters_function(ui->index, at.thread, at.idx, &row->enters_function));
+	const struct source_row *line = NULL;
+	if (ui->shows_source)
+		TRY(line_entered(ui->index, at.thread, at.idx, &line));
+	row->enters_line = line && source_shelf_get(&ui->sources, ui->index, line->file)->state !=
+					   SOURCE_MISSING;
+	return NULL;
+}
+
+struct error *listing_row_of(struct ui *ui, const struct step *step, struct listing_row *out)
+{
+	struct index *index = ui->index;
 	out->steps[0] = *step;
 	out->count = 1;
-	out->has_heading = false;
+	out->enters_function = out->enters_line = false;
 	if (step_is_insn(step))
-		return enters_function(index, step->at.thread, step->at.idx, &out->has_heading);
+		return find_heading(ui, out);
 
 	/* A longer pause is left unfolded, so that every step of it agrees on where the rows are.
 	 */
@@ -73,7 +87,7 @@ static struct error *step_row(struct ui *ui, void *opaque, enum direction direct
 	struct listing_row *row = opaque;
 	struct step next = row->steps[direction == FORWARD ? row->count - 1 : 0];
 	TRY(step_move(ui->index, &next, direction, moved));
-	return *moved ? listing_row_of(ui->index, &next, row) : NULL;
+	return *moved ? listing_row_of(ui, &next, row) : NULL;
 }
 
 static struct error *end_row(struct ui *ui, void *opaque, enum direction direction)
@@ -84,7 +98,7 @@ static struct error *end_row(struct ui *ui, void *opaque, enum direction directi
 	bool found;
 	TRY(step_seek(ui->index, direction == FORWARD ? place_last(thread) : place_first(thread),
 		      &end, &found));
-	return found ? listing_row_of(ui->index, &end, row) : NULL;
+	return found ? listing_row_of(ui, &end, row) : NULL;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -93,9 +107,10 @@ static int compare_rows(const void *a, const void *b)
 	return place_compare(first->steps->at, second->steps->at);
 }
 
-static int row_lines(const void *row)
+static int row_lines(const void *opaque)
 {
-	return 1 + ((const struct listing_row *)row)->has_heading;
+	const struct listing_row *row = opaque;
+	return 1 + (row->enters_function || row->enters_line);
 }
 
 const struct list listing = {

@@ -12,13 +12,16 @@ enum { MOST_IN_PAUSE = 10 };
 struct listing_row {
 	struct step steps[MOST_IN_PAUSE];
 	unsigned count;
-	bool has_heading; /* an instruction where flow enters a function */
+
+	/* An instruction has a heading if either of these holds. */
+	bool enters_function;
+	bool enters_line; /* only while source lines are shown */
 };
 
 extern const struct list listing;
 
 /* The row that holds `step`. */
-MUST_CHECK struct error *listing_row_of(struct index *index, const struct step *step,
+MUST_CHECK struct error *listing_row_of(struct ui *ui, const struct step *step,
 					struct listing_row *out);
 
 /* In ticks. The parts can overlap. */

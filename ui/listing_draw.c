@@ -1,11 +1,12 @@
 #include "ui/listing_draw.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
+#include "analysis/stepping.h"
 #include "decode/events.h"
 #include "decode/location.h"
-#include "ui/label.h"
-#include "ui/pane.h"
+#include "ui/call_facts.h"
 
 enum { MNEMONIC_COLS = 8, LEAST_CODE_COLS = 20, MOST_CODE_COLS = 30, LEAST_FLOW_COLS = 16 };
 
@@ -54,22 +55,65 @@ static void draw_time(struct frame *frame, struct pen *pen, uint64_t tsc)
 	frame->shown_tsc = tsc;
 }
 
-static void draw_heading(const struct frame *frame, int line, const struct instruction *insn)
+/* Runs of spaces would only take room. */
+static void put_source_line(struct pen *pen, const char *line)
 {
-	struct pen row = pane_row(frame->area, line, false);
-	pane_column(&row, frame->time_cols, ROLE_TEXT, "");
-	struct pen pen = pane_shifted(frame->ui, &row);
+	DEINIT(text_deinit) struct text shown = { 0 };
+	size_t most_bytes = (size_t)(pen_room(pen) + 1) * MB_LEN_MAX;
+	while (*(line += strspn(line, " ")) && shown.length < most_bytes) {
+		size_t size = strcspn(line, " ");
+		text_printf(&shown, "%s%.*s", shown.length ? " " : "", (int)size, line);
+		line += size;
+	}
+	pen_put(pen, ROLE_SOURCE_LINE, text_string(&shown));
+}
 
-	struct location at = locate(insn->image, insn->offset);
-	if (!at.function) {
-		pen_printf(&pen, ROLE_FUNCTION, "%s+0x%" PRIx64, at.object, at.object_address);
+static void put_source(struct ui *ui, struct pen *pen, const struct source_row *row)
+{
+	const struct source_text *text = source_shelf_get(&ui->sources, ui->index, row->file);
+	pen_printf(pen, ROLE_SOURCE_PLACE, "%s  ", label_source(row->file, row->line).text);
+	if (text->state == SOURCE_MISSING) {
+		pen_put(pen, ROLE_MUTED, "(no source)");
 		return;
 	}
-	pane_put_searched(frame->ui, &pen, ROLE_FUNCTION, at.function);
-	if (at.function_offset)
-		pen_printf(&pen, ROLE_MUTED, "+0x%" PRIx64, at.function_offset);
-	if (pen_measure(&pen, at.object) + 2 <= pen_room(&pen))
-		pen_printf(&pen, ROLE_MUTED, "  %s", at.object);
+	if (text->state == SOURCE_CHANGED || text->state == SOURCE_NEWER)
+		pen_put(pen, ROLE_WARNING,
+			text->state == SOURCE_CHANGED ? "(file changed) " : "(file is newer) ");
+	DEINIT(text_deinit) struct text line = { 0 };
+	if (row->line <= source_text_lines(text))
+		source_text_line(text, row->line, &line);
+	put_source_line(pen, text_string(&line));
+}
+
+static void put_function(const struct ui *ui, struct pen *pen, const struct location *at)
+{
+	if (!at->function) {
+		pen_printf(pen, ROLE_FUNCTION, "%s+0x%" PRIx64, at->object, at->object_address);
+		return;
+	}
+	pane_put_searched(ui, pen, ROLE_FUNCTION, at->function);
+	if (at->function_offset)
+		pen_printf(pen, ROLE_MUTED, "+0x%" PRIx64, at->function_offset);
+}
+
+static void draw_heading(const struct frame *frame, int line, const struct listing_row *row)
+{
+	struct pen whole = pane_row(frame->area, line, false);
+	pane_column(&whole, frame->time_cols, ROLE_TEXT, "");
+	struct pen pen = pane_shifted(frame->ui, &whole);
+
+	const struct instruction *insn = &row->steps->executed.insn;
+	struct location at = locate(insn->image, insn->offset);
+	if (row->enters_function) {
+		put_function(frame->ui, &pen, &at);
+		pen.x += 2;
+	}
+	const struct source_row *source =
+		frame->ui->shows_source ? source_at(insn->image, insn->offset) : NULL;
+	if (source)
+		put_source(frame->ui, &pen, source);
+	else if (at.function && pen_measure(&pen, at.object) <= pen_room(&pen))
+		pen_put(&pen, ROLE_MUTED, at.object);
 }
 
 /* The letter of a mark that lies in the row, or 0. */
@@ -117,6 +161,30 @@ static struct error *add_destination(struct text *flow, struct index *index, str
 	return NULL;
 }
 
+/* Of the call that the instruction makes or returns from. */
+static struct error *draw_call_size(const struct frame *frame, struct pen *pen,
+				    const struct step *step)
+{
+	struct index *index = frame->ui->index;
+	struct call call;
+	bool found = false;
+	if (step->executed.insn.class == INSN_CALL) {
+		TRY(call_made_at(index, step->at.thread, step->at.idx, &call, &found));
+	} else if (step->executed.insn.class == INSN_RETURN) {
+		TRY(call_at(index, step->at.thread, step->at.idx, &call));
+		found = call.end_idx == step->at.idx + 1;
+		TRY(call_head_of_tails(index, &call));
+	}
+	if (!found)
+		return NULL;
+	struct label size = call_label_size(frame->ui, &call);
+	if (pen_measure(pen, size.text) + 2 <= pen_room(pen)) {
+		pen_put_right(pen, ROLE_TIME, size.text);
+		pen->right--;
+	}
+	return NULL;
+}
+
 static struct error *draw_flow(const struct frame *frame, struct pen *pen, const struct step *step,
 			       const char *operands)
 {
@@ -125,6 +193,8 @@ static struct error *draw_flow(const struct frame *frame, struct pen *pen, const
 	text_add(&flow, looks[class].flow);
 	if (looks[class].names_destination)
 		TRY(add_destination(&flow, frame->ui->index, *step, operands));
+	if (pen_measure(pen, text_string(&flow)) > pen_room(pen))
+		flow.length = strlen(looks[class].flow); /* the heading below has the name */
 	pen_put(pen, class == INSN_COND_NOT_TAKEN ? ROLE_NOT_TAKEN : looks[class].role,
 		text_string(&flow));
 	pen->x += flow.length ? 2 : 0;
@@ -156,6 +226,7 @@ static struct error *draw_instruction(const struct frame *frame, struct pen *row
 	pen.x += 2;
 	if (*looks[insn->class].flow)
 		pen.x = MAX(pen.x, start + frame->code_cols);
+	TRY(draw_call_size(frame, &pen, step));
 	TRY(draw_flow(frame, &pen, step, shown.operands));
 	draw_translation(frame, &pen, step->executed.translation_ticks);
 	return NULL;
@@ -260,8 +331,8 @@ static struct error *draw_row(struct frame *frame, const struct page_row *entry)
 {
 	const struct listing_row *row = entry->row;
 	const struct step *step = row->steps;
-	if (row->has_heading)
-		draw_heading(frame, entry->line - 1, &step->executed.insn);
+	if (row->enters_function || row->enters_line)
+		draw_heading(frame, entry->line - 1, row);
 
 	struct pen pen = pane_row(frame->area, entry->line, entry->is_selected);
 	draw_time(frame, &pen, step_tsc(step));

@@ -9,7 +9,7 @@ struct error *pager_follow(struct ui *ui)
 	return NULL;
 }
 
-static void scroll_to(struct pager *pager, int top)
+static void scroll_to(struct pager *pager, int64_t top)
 {
 	pager->top = CLAMP(top, 0, pager->lines - pager->height);
 }
@@ -17,15 +17,7 @@ static void scroll_to(struct pager *pager, int top)
 struct error *pager_move(struct ui *ui, enum motion motion, enum direction direction)
 {
 	struct pager *pager = ui_state(ui);
-	const int distances[] = {
-		[MOTION_ROW] = 1,
-		[MOTION_HALF_PAGE] = pager->height / 2,
-		[MOTION_PAGE] = pager->height,
-		[MOTION_END] = pager->lines,
-		[MOTION_CENTRE] = 0,
-		[MOTION_CLICK] = 0,
-	};
-	scroll_to(pager, pager->top + direction * distances[motion]);
+	scroll_to(pager, pager->top + direction * motion_rows(ui, motion, pager->height));
 	return NULL;
 }
 

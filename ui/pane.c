@@ -1,6 +1,6 @@
 #include "ui/pane.h"
 
-enum { SIDE_COLS = 34, LEAST_COLS_FOR_SIDE = 100, MOST_EXPLANATION_COLS = 72 };
+enum { LEAST_COLS_FOR_SIDE = 100, MOST_EXPLANATION_COLS = 72 };
 
 /* Declare `string`, formatted from the arguments after `format`. */
 #define FORMAT_INTO(string, format)                            \
@@ -92,6 +92,11 @@ void pane_select(struct area inside, int line)
 {
 	struct pen pen = pen_at(inside, line);
 	pen_emphasise(&pen, pen.left, pen.right, EMPHASIS_SELECTED);
+
+	/* In reverse, a gauge would show the part that it lacks. */
+	for (int x = pen.left; x < pen.right; x++)
+		if (canvas_cell(pen.canvas, x, pen.y)->role == ROLE_SHARE)
+			canvas_cell(pen.canvas, x, pen.y)->emphasis = 0;
 }
 
 void pane_column(struct pen *pen, int cols, enum role role, const char *string)
@@ -106,6 +111,20 @@ void pane_number(struct pen *pen, int cols, enum role role, const char *string)
 	struct pen column = pen_take(pen, cols);
 	pen_put_right(&column, role, string);
 	pen->x += cols ? 2 : 0;
+}
+
+void pane_gauge(struct pen *pen, int cols, double share)
+{
+	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+	int filled = share * cols * 8 + 0.5;
+	for (int i = 0; i < cols; i++)
+		pen_put(pen, ROLE_SHARE, eighths[CLAMP(filled - 8 * i, 0, 8)]);
+}
+
+const char *pane_level(double share)
+{
+	static const char *const levels[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	return levels[(int)CLAMP(share * 8, 0, 7)];
 }
 
 void pane_highlight(const struct ui *ui, const struct pen *pen, int x, const char *string,
@@ -144,7 +163,7 @@ static struct area side_rest(const struct side *side)
 
 void side_heading(struct side *side, const char *title)
 {
-	side->line += side->line > 0;
+	side->line += side->line > 0 && !side->is_tight;
 	struct area line = side->area;
 	area_take_bottom(&line, 1);
 	area_take_top(&line, side->line);
@@ -159,11 +178,16 @@ void side_heading(struct side *side, const char *title)
 	pane_label(&pen, ROLE_TITLE, "%s", title);
 }
 
+struct area side_take(struct side *side, int lines)
+{
+	struct area rest = side_rest(side);
+	side->line += MAX(lines, 0);
+	return area_take_top(&rest, lines);
+}
+
 struct pen side_line(struct side *side)
 {
-	struct pen pen = pen_at(side_rest(side), 0);
-	side->line++;
-	return pen;
+	return pen_at(side_take(side, 1), 0);
 }
 
 void side_paragraph(struct side *side, enum role role, const char *string)

@@ -4,6 +4,8 @@
 
 #include "ui/ui.h"
 
+enum { SIDE_COLS = 34 };
+
 /* `area`, here and below, has a rule for its first and last line. This is what lies between. */
 struct area pane_inside(struct area area);
 
@@ -36,6 +38,10 @@ void pane_select(struct area inside, int line);
 void pane_column(struct pen *pen, int cols, enum role role, const char *string);
 void pane_number(struct pen *pen, int cols, enum role role, const char *string);
 
+/* A bar that fills `share` of `cols` columns, and a glyph that fills as much of one's height. */
+void pane_gauge(struct pen *pen, int cols, double share);
+const char *pane_level(double share);
+
 /* Highlight what the search matches in `string`, which was written from column `x`, with
  * `padding` more columns after its first `padded_at` bytes. */
 void pane_highlight(const struct ui *ui, const struct pen *pen, int x, const char *string,
@@ -47,11 +53,13 @@ void pane_put_searched(const struct ui *ui, struct pen *pen, enum role role, con
 /* A side pane, filled from the top. What does not fit is dropped. */
 struct side {
 	struct area area;
-	int line; /* the next to write on; 0 is the upper rule */
+	int line;      /* the next to write on; 0 is the upper rule */
+	bool is_tight; /* with no blank line between sections */
 };
 
 void side_heading(struct side *side, const char *title);
 struct pen side_line(struct side *side);
+struct area side_take(struct side *side, int lines);
 void side_paragraph(struct side *side, enum role role, const char *string);
 
 /* A name on the left and its value on the right, or on a line of its own if it is long. */

@@ -7,6 +7,7 @@ void selection_set(struct selection *selection, const struct step *step)
 {
 	selection->step = *step;
 	selection->has_step = true;
+	selection->depth = ANY_DEPTH;
 	selection->anchor = (struct mark){ true, step->at, step_tsc(step) };
 }
 
@@ -26,11 +27,12 @@ void selection_remember(struct selection *selection, enum view_id view)
 {
 	struct visit *visits = selection->visits;
 	size_t count = selection->next_visit;
-	if (count && !place_compare(visits[count - 1].at, selection->step.at))
+	if (count && !place_compare(visits[count - 1].at, selection->step.at) &&
+	    visits[count - 1].depth == selection->depth)
 		count--;
 	if (count == MOST_JUMPS)
 		memmove(visits, visits + 1, --count * sizeof(*visits));
-	visits[count++] = (struct visit){ selection->step.at, view };
+	visits[count++] = (struct visit){ selection->step.at, view, selection->depth };
 	selection->visit_count = selection->next_visit = count;
 }
 

@@ -2,6 +2,7 @@
 #ifndef UI_SELECTION_H
 #define UI_SELECTION_H
 
+#include "storage/calls.h"
 #include "ui/view.h"
 
 enum { MARK_COUNT = 52, MOST_JUMPS = 100 };
@@ -15,12 +16,14 @@ struct mark {
 struct visit {
 	struct place at;
 	enum view_id view;
+	uint32_t depth;
 };
 
 /* A zeroed one needs only selection_seek. */
 struct selection {
 	struct step step; /* in an empty thread, only step.at.thread is set */
 	bool has_step;
+	uint32_t depth; /* of the selected call; ANY_DEPTH for the innermost */
 
 	/* Where the user last chose to be. A change of thread keeps it, and starts from it again,
 	 * so that many changes do not drift in time. */
@@ -33,7 +36,8 @@ struct selection {
 	size_t visit_count, next_visit;
 };
 
-/* Both move the anchor too. Views use them for their own motions, which are not jumps. */
+/* Both move the anchor too, and select the innermost call. Views use them for their own motions,
+ * which are not jumps. */
 void selection_set(struct selection *selection, const struct step *step);
 MUST_CHECK struct error *selection_seek(struct selection *selection, struct index *index,
 					struct place at);

@@ -25,7 +25,7 @@ static const char mouse_on[] = "\033[?1002h\033[?1006h", mouse_off[] = "\033[?10
 static struct {
 	SCREEN *screen;
 	sigset_t usual_mask;
-	bool has_mouse;
+	bool has_colour, has_mouse;
 	struct sigaction stop_curses;
 	struct ink {
 		attr_t attributes;
@@ -90,13 +90,13 @@ static struct ink mix_ink(struct style style)
 
 static void mix_inks(const struct theme *theme, bool use_colour)
 {
-	use_colour =
+	terminal.has_colour =
 		use_colour && has_colors() && start_color() == OK && use_default_colors() == OK;
 	for (int role = 0; role < ROLE_COUNT; role++) {
 		for (int emphasis = 0; emphasis < EMPHASES; emphasis++) {
 			struct cell cell = { .role = role, .emphasis = emphasis };
-			terminal.inks[role][emphasis] =
-				mix_ink(theme_style(theme, &cell, use_colour ? COLORS : 0));
+			terminal.inks[role][emphasis] = mix_ink(
+				theme_style(theme, &cell, terminal.has_colour ? COLORS : 0));
 		}
 	}
 }
@@ -198,6 +198,11 @@ void terminal_close(void)
 	delscreen(TAKE(terminal.screen));
 	rescue_disarm();
 	pthread_sigmask(SIG_SETMASK, &terminal.usual_mask, NULL);
+}
+
+bool terminal_has_colour(void)
+{
+	return terminal.has_colour;
 }
 
 void terminal_size(int *cols, int *rows)

@@ -18,6 +18,7 @@ enum { TERMINAL_RESIZED = -1, TERMINAL_GONE = -2 };
 MUST_CHECK struct error *terminal_open(const struct theme *theme, bool use_colour);
 void terminal_close(void);
 
+bool terminal_has_colour(void);
 void terminal_size(int *cols, int *rows);
 
 /* The next key. Unless `wait` is set, K_NONE if there is none yet. */

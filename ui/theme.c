@@ -23,7 +23,9 @@ struct look {
 };
 
 struct theme {
-	struct look looks[ROLE_COUNT];
+	struct look looks[ROLE_RAMP];
+	struct colour ramp[RAMP_STEPS];
+	int ramp_length;
 };
 
 struct named_colour {
@@ -144,6 +146,24 @@ static struct error *set_colour(struct parser *parser, const char *name, const c
 	return NULL;
 }
 
+/* Each word is a colour, so alternatives need a name in the palette. */
+static struct error *set_ramp(struct parser *parser, const char *name, const char *value)
+{
+	if (strcasecmp(name, "flame"))
+		return error_new(ERROR_FAILED, "there is no ramp '%s', only 'flame'", name);
+	struct theme *theme = parser->theme;
+	theme->ramp_length = 0;
+	CLEANUP(free) char *words = xstrdup(value);
+	for (char *rest = words, *word; (word = strtok_r(rest, " \t", &rest));) {
+		if (theme->ramp_length == RAMP_STEPS)
+			return error_new(ERROR_FAILED, "a ramp has %d colours at most", RAMP_STEPS);
+		struct colour *colour = &theme->ramp[theme->ramp_length++];
+		*colour = (struct colour){ 0 };
+		TRY(add_choices(parser, colour, word));
+	}
+	return theme->ramp_length ? NULL : error_new(ERROR_FAILED, "a ramp needs a colour");
+}
+
 static struct error *set_value(struct parser *parser, const char *section, const char *name,
 			       const char *value)
 {
@@ -151,9 +171,11 @@ static struct error *set_value(struct parser *parser, const char *section, const
 		return set_role(parser, name, value);
 	if (!strcasecmp(section, "palette"))
 		return set_colour(parser, name, value);
+	if (!strcasecmp(section, "ramps"))
+		return set_ramp(parser, name, value);
 	if (!strcasecmp(section, "theme") && !strcasecmp(name, "name"))
 		return NULL;
-	return error_new(ERROR_FAILED, "'%s' belongs under [palette] or [roles]", name);
+	return error_new(ERROR_FAILED, "'%s' belongs under [palette], [ramps] or [roles]", name);
 }
 
 static int on_value(void *context, const char *section, const char *name, const char *value)
@@ -270,7 +292,10 @@ static struct style overlay(struct style style, const struct look *look, int col
 struct style theme_style(const struct theme *theme, const struct cell *cell, int colours)
 {
 	struct style style = { DEFAULT_COLOUR, DEFAULT_COLOUR, 0 };
-	style = overlay(style, &theme->looks[cell->role], colours);
+	struct look look = theme->looks[cell->role < ROLE_RAMP ? cell->role : ROLE_BAR];
+	if (cell->role >= ROLE_RAMP)
+		look.background = theme->ramp[(cell->role - ROLE_RAMP) % theme->ramp_length];
+	style = overlay(style, &look, colours);
 	if (cell->emphasis & EMPHASIS_SELECTED)
 		style = overlay(style, &theme->looks[ROLE_SELECTION], colours);
 	if (cell->emphasis & EMPHASIS_MATCH)

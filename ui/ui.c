@@ -4,6 +4,7 @@
 
 enum {
 	MOST_WARNINGS_SAID = 3,
+	REFINE_FOR_NS = 6 * 1000 * 1000,
 	POLL_EVERY_NS = 30 * 1000 * 1000,
 	SHOW_WORK_AFTER_NS = 100 * 1000 * 1000,
 };
@@ -46,7 +47,7 @@ static struct error *survey_recording(struct ui *ui)
 	}
 	while (index_warning(ui->index, ui->warning_count))
 		ui->warning_count++;
-	return NULL;
+	return profile_functions(ui->index, &ui->functions);
 }
 
 static void say_warnings(struct ui *ui)
@@ -66,12 +67,14 @@ struct error *ui_create(struct index *index, const struct host *host,
 	ui->index = index;
 	ui->host = *host;
 	ui->canvas.ascii = options->ascii;
-	ui->has_mouse = true;
+	ui->has_mouse = ui->shows_source = true;
+	ui->yardstick = index_is_emulated(index) ? YARDSTICK_INSNS : YARDSTICK_TIME;
 	keymap_init(&ui->keymap);
 	for (enum view_id id = 0; id < VIEW_COUNT; id++)
 		ui->states[id] = xcalloc(1, views[id].view->state_size);
 
 	TRY(survey_recording(ui));
+	timeline_init(&ui->timeline, index, true, ui->last_tsc);
 	TRY(selection_seek(&ui->selection, index, options->at));
 	TRY(ui_open_view(ui, VIEW_INSNS));
 	say_warnings(ui);
@@ -93,6 +96,8 @@ void ui_destroy(struct ui *ui)
 	editor_deinit(&ui->question.editor);
 	text_deinit(&ui->message);
 	search_destroy(ui->search);
+	source_shelf_deinit(&ui->sources);
+	timeline_deinit(&ui->timeline);
 	keymap_deinit(&ui->keymap);
 	canvas_deinit(&ui->canvas);
 	free(ui);
@@ -157,12 +162,19 @@ static struct error *answer(struct ui *ui, int key)
 	return is_answered ? actions[question->action].run(ui, line) : NULL;
 }
 
+static struct error *dispatch_mouse(struct ui *ui, struct mouse mouse)
+{
+	if (ui->question.kind != ASKING_NOTHING)
+		return NULL;
+	if (mouse.kind == MOUSE_PRESS && !mouse.y)
+		return bars_click_title(ui, mouse.x);
+	return (ui_view(ui)->mouse ?: mouse_move_rows)(ui, mouse);
+}
+
 static struct error *dispatch(struct ui *ui, int key)
 {
 	if (key_is_mouse(key))
-		return ui->question.kind == ASKING_NOTHING
-			       ? (ui_view(ui)->mouse ?: mouse_move_rows)(ui, mouse_of_key(key))
-			       : NULL;
+		return dispatch_mouse(ui, mouse_of_key(key));
 
 	/* These two have nothing to do with what is being typed. */
 	enum action_id id = keymap_find(&ui->keymap, ui->view, key);
@@ -181,7 +193,8 @@ static struct error *dispatch(struct ui *ui, int key)
 void ui_press(struct ui *ui, int key)
 {
 	enum view_id view = ui->view;
-	ui->message.length = 0;
+	if (!key_is_mouse(key) || mouse_of_key(key).kind != MOUSE_RELEASE)
+		ui->message.length = 0;
 	ui_say_error(ui, dispatch(ui, key));
 
 	/* A view learns its size by being drawn, and the next key may come before the next frame.
@@ -192,6 +205,8 @@ void ui_press(struct ui *ui, int key)
 
 void ui_draw(struct ui *ui)
 {
+	ui->frame_deadline_ns = monotonic_ns() + REFINE_FOR_NS;
+	ui->frame_had_time = ui->is_rough = false;
 	canvas_clear(&ui->canvas);
 	struct area screen = canvas_area(&ui->canvas), body = screen;
 	bars_draw_title(ui, area_take_top(&body, 1));
@@ -199,10 +214,33 @@ void ui_draw(struct ui *ui)
 	bars_draw_rules(body);
 
 	struct error *err = ui_view(ui)->draw(ui, body);
-	if (err)
+	if (err) {
 		ui->message.length = 0;
+		ui->is_rough = false;
+	}
 	ui_say_error(ui, err);
 	bars_draw_bottom(ui, screen);
+}
+
+bool ui_has_time(struct ui *ui)
+{
+	if (ui->frame_had_time && monotonic_ns() >= ui->frame_deadline_ns)
+		ui->is_rough = true;
+	ui->frame_had_time = true;
+	return !ui->is_rough;
+}
+
+int64_t motion_rows(const struct ui *ui, enum motion motion, int page_rows)
+{
+	const int64_t rows[] = {
+		[MOTION_ROW] = 1,
+		[MOTION_HALF_PAGE] = MAX(page_rows / 2, 1),
+		[MOTION_PAGE] = MAX(page_rows, 1),
+		[MOTION_END] = UINT32_MAX,
+		[MOTION_CENTRE] = 0,
+		[MOTION_CLICK] = ui->clicked_lines,
+	};
+	return rows[motion];
 }
 
 static bool on_progress(void *context, uint64_t done, uint64_t total)

@@ -2,9 +2,13 @@
 #ifndef UI_UI_H
 #define UI_UI_H
 
+#include "analysis/call_walk.h"
 #include "analysis/search.h"
+#include "analysis/source_shelf.h"
+#include "storage/profile.h"
 #include "ui/action.h"
 #include "ui/selection.h"
+#include "ui/timeline.h"
 
 /* What the explorer needs from whoever runs it. */
 struct host {
@@ -41,16 +45,23 @@ struct ui {
 	/* Of the whole recording. */
 	uint64_t last_tsc, gap_count;
 	size_t warning_count;
+	struct function_rows functions;
+	struct source_shelf sources;
 
 	enum view_id view; /* on the screen */
 	enum view_id tab;  /* the same, or else the one underneath */
 	void *states[VIEW_COUNT];
+	int tab_ends[VIEW_COUNT]; /* columns, as last drawn */
 	bool is_maximised;
 	int shift; /* columns scrolled sideways */
 	bool has_mouse;
 	int clicked_lines; /* for MOTION_CLICK */
 
+	enum yardstick yardstick; /* by which calls are sized and ranked */
+	bool shows_source;
+
 	struct selection selection;
+	struct timeline timeline;
 
 	struct search *search; /* the latest, or NULL */
 	enum direction search_direction;
@@ -67,6 +78,10 @@ struct ui {
 		const char *label;
 		uint64_t next_poll_ns, first_show_ns;
 	} work;
+
+	uint64_t frame_deadline_ns;
+	bool frame_had_time;
+	bool is_rough; /* drawing again would add to the frame */
 };
 
 struct ui_options {
@@ -111,6 +126,13 @@ struct editor *ui_ask_line(struct ui *ui, enum action_id action, const char *lab
 
 /* For work that may be slow: if it is, its progress is shown and the user can cancel it. */
 const struct progress *ui_begin_work(struct ui *ui, const char *label);
+
+/* While drawing: whether to do a little more work that the frame can do without. If not, the frame
+ * is drawn again once the user is idle. The first answer of a frame is yes. */
+bool ui_has_time(struct ui *ui);
+
+/* How many rows a motion covers, where a page has `page_rows`. */
+int64_t motion_rows(const struct ui *ui, enum motion motion, int page_rows);
 
 /* How the user runs an action, for messages. */
 #define UI_KEY(ui, handler) keymap_label(&(ui)->keymap, DO_##handler).text

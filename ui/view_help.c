@@ -17,6 +17,12 @@ static const struct {
 	{ ROLE_MUTED, "(jit 45 µs)", "The emulator spent this long translating code first" },
 	{ ROLE_ACTIVITY, "·░▒▓█", "The minimap of the thread, from idle to its busiest" },
 	{ ROLE_PLACE, "◀", "Your place in it" },
+	{ ROLE_TIME, ">310 µs", "At least this long: the call's start or end is not traced" },
+	{ ROLE_WARNING, "?name", "A call that is guessed, or that is one of several that fit" },
+	{ ROLE_MUTED, "↳", "In the stack: a function inlined into the frame below" },
+	{ ROLE_SHADE, "▒", "In the timeline: calls too short to have a bar" },
+	{ ROLE_TEXT, "‹ ›", "The call goes on out of sight, or into a gap" },
+	{ ROLE_GAP, "╳", "No trace" },
 };
 
 static int write_heading(struct area area, int line, const char *title)
@@ -43,13 +49,22 @@ static void write_action(const struct ui *ui, struct pen pen, enum action_id id)
 		pen_printf(&pen, ROLE_MUTED, ":%s", action_name(id).text);
 }
 
-/* The sections for one view alone, or all of the others. */
-static int write_sections(const struct ui *ui, struct area area, int line, bool for_one_view)
+/* A section belongs where its first action does. */
+enum scope { SCOPE_THIS_VIEW, SCOPE_ALL_VIEWS, SCOPE_OTHER_VIEWS, SCOPE_COUNT };
+
+static enum scope scope_of(const struct ui *ui, enum action_id id)
+{
+	if ((actions[id].views & IN_TABS) == IN_TABS)
+		return SCOPE_ALL_VIEWS;
+	return actions[id].views & 1u << ui->tab ? SCOPE_THIS_VIEW : SCOPE_OTHER_VIEWS;
+}
+
+static int write_sections(const struct ui *ui, struct area area, int line, enum scope scope)
 {
 	bool is_wanted = false;
 	for (enum action_id id = 0; id < ACTION_COUNT; id++) {
 		if (action_section(id)) {
-			is_wanted = (__builtin_popcount(actions[id].views) == 1) == for_one_view;
+			is_wanted = scope_of(ui, id) == scope;
 			if (is_wanted)
 				line = write_heading(area, line + 1, action_section(id));
 		}
@@ -61,8 +76,9 @@ static int write_sections(const struct ui *ui, struct area area, int line, bool 
 
 static int write_help(const struct ui *ui, struct area area, int line)
 {
-	line = write_sections(ui, area, line - 1, false);
-	line = write_sections(ui, area, line, true);
+	line--;
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		line = write_sections(ui, area, line, scope);
 	line = write_heading(area, line + 1, "Signs");
 	for (size_t i = 0; i < ARRAY_LEN(signs); i++) {
 		struct pen pen = pane_row(area, line++, false);

@@ -1,16 +1,23 @@
 /* ui/view_insns.c: what one thread ran, with its errors and events in line. */
 #include "analysis/position.h"
 #include "decode/location.h"
+#include "ui/call_facts.h"
 #include "ui/facts.h"
 #include "ui/jump.h"
 #include "ui/label.h"
 #include "ui/listing_draw.h"
 #include "ui/minimap.h"
+#include "ui/stack_pane.h"
+#include "ui/step_keys.h"
+
+/* The stack keeps to one height where it can, so that what is under it stays put. */
+enum { LINES_FOR_FACTS = 11, LEAST_STACK_LINES = 6 };
 
 struct insns {
 	struct scroller scroller;
 	struct listing_painter painter;
 	struct activity activity;
+	struct stack_pane stack;
 };
 
 static void deinit(void *state)
@@ -25,15 +32,19 @@ static struct error *follow(struct ui *ui)
 {
 	struct insns *insns = ui_state(ui);
 	struct listing_row row;
+	ui->selection.depth = ANY_DEPTH;
+	insns->stack.has_focus = false;
 	if (!ui->selection.has_step)
 		return scroller_select(&insns->scroller, ui, &listing, NULL);
-	TRY(listing_row_of(ui->index, &ui->selection.step, &row));
+	TRY(listing_row_of(ui, &ui->selection.step, &row));
 	return scroller_select(&insns->scroller, ui, &listing, &row);
 }
 
 static struct error *move(struct ui *ui, enum motion motion, enum direction direction)
 {
 	struct insns *insns = ui_state(ui);
+	if (insns->stack.has_focus)
+		return stack_pane_move(&insns->stack, ui, motion, direction);
 	if (motion == MOTION_END)
 		selection_remember(&ui->selection, ui->tab);
 	struct error *err = scroller_move(&insns->scroller, ui, motion, direction);
@@ -70,6 +81,38 @@ DEFINE_ACTION(next_slice)
 DEFINE_ACTION(previous_slice)
 {
 	return step_minimap(ui, BACKWARD);
+}
+
+static struct error *next_pane(struct ui *ui)
+{
+	struct insns *insns = ui_state(ui);
+	insns->stack.has_focus = !insns->stack.has_focus &&
+				 index_thread(ui->index, ui->selection.step.at.thread)->insn_count;
+	return NULL;
+}
+
+static struct error *mouse(struct ui *ui, struct mouse mouse)
+{
+	struct insns *insns = ui_state(ui);
+	if (mouse.kind == MOUSE_PRESS && stack_pane_point(&insns->stack, mouse))
+		return stack_pane_enter(&insns->stack, ui);
+	if (mouse.kind == MOUSE_PRESS && insns->stack.has_focus)
+		return next_pane(ui);
+	return mouse_move_rows(ui, mouse);
+}
+
+DEFINE_ACTION(enter_call)
+{
+	struct insns *insns = ui_state(ui);
+	return insns->stack.has_focus ? stack_pane_enter(&insns->stack, ui) : step_into_call(ui);
+}
+
+DEFINE_ACTION(toggle_source)
+{
+	ui->shows_source = !ui->shows_source;
+	ui_say(ui, ROLE_MESSAGE, "source lines are %s",
+	       ui->shows_source ? "shown where they are known" : "hidden");
+	return follow(ui);
 }
 
 static void draw_title(const struct ui *ui, struct pen pen)
@@ -113,17 +156,42 @@ static void draw_status(const struct ui *ui, struct pen pen)
 		pane_label(&pen, ROLE_RECOVERED, "recovered");
 }
 
+static struct error *draw_facts(struct ui *ui, struct side *side, const struct listing_row *row,
+				const struct call *call)
+{
+	const struct step *step = &ui->selection.step;
+	if (step_is_insn(step)) {
+		facts_of_call(side, ui, call);
+		TRY(facts_of_instruction(side, ui->index, step));
+	} else {
+		facts_of_note(side, ui->index, &step->note);
+	}
+	if (row->count > 1)
+		facts_of_pause(side, ui, row);
+	facts_of_marks(side, ui);
+	return NULL;
+}
+
 static struct error *draw_side(struct ui *ui, struct area area, const struct listing_row *row)
 {
-	struct side side = { area };
+	struct insns *insns = ui_state(ui);
 	const struct step *step = &ui->selection.step;
-	if (step_is_insn(step))
-		TRY(facts_of_instruction(&side, ui->index, step));
-	else
-		facts_of_note(&side, ui->index, &step->note);
-	if (row->count > 1)
-		facts_of_pause(&side, ui, row);
-	facts_of_marks(&side, ui);
+	struct call call;
+	bool has_call;
+	TRY(selected_call(ui, &call, &has_call));
+
+	/* What goes under the stack is measured by drawing it elsewhere. */
+	DEINIT(canvas_deinit) struct canvas scrap = { .ascii = ui->canvas.ascii };
+	canvas_resize(&scrap, area.cols, area.rows);
+	struct side trial = { canvas_area(&scrap), .is_tight = true };
+	TRY(draw_facts(ui, &trial, row, &call));
+
+	struct side side = { area, .is_tight = true };
+	int lines = area.rows - 1 - (insns->stack.has_focus ? 0 : MAX(trial.line, LINES_FOR_FACTS));
+	if (has_call)
+		TRY(stack_pane_draw(&insns->stack, ui, &side, &call,
+				    MAX(lines, LEAST_STACK_LINES)));
+	TRY(draw_facts(ui, &side, row, &call));
 
 	DEINIT(text_deinit) struct text position = { 0 };
 	position_format(&position, ui->index, step->at);
@@ -137,11 +205,10 @@ static struct error *draw(struct ui *ui, struct area area)
 	struct insns *insns = ui_state(ui);
 	const struct thread_summary *thread = index_thread(ui->index, ui->selection.step.at.thread);
 	const struct listing_row *row = insns->scroller.selected;
-	if (row) {
-		struct area side = pane_split_side(ui, &area);
-		if (side.cols)
-			TRY(draw_side(ui, side, row));
-	}
+	struct area side = insns->stack.area = (struct area){ 0 };
+	if (row)
+		side = insns->stack.has_focus ? pane_split(&area, MAX(SIDE_COLS, area.cols * 2 / 5))
+					      : pane_split_side(ui, &area);
 	if (thread->insn_count)
 		TRY(minimap_draw(&insns->activity, ui,
 				 pane_inside(pane_split(&area, MINIMAP_COLS))));
@@ -157,7 +224,10 @@ static struct error *draw(struct ui *ui, struct area area)
 		pane_explain(inside, ROLE_TEXT,
 			     "Nothing of this thread was traced. %s lists the others.",
 			     UI_KEY(ui, show_threads));
-	return row ? listing_draw(&insns->painter, ui, &insns->scroller, inside) : NULL;
+	if (!row)
+		return NULL;
+	TRY(listing_draw(&insns->painter, ui, &insns->scroller, inside));
+	return side.cols ? draw_side(ui, side, row) : NULL;
 }
 
 const struct view view_insns = {
@@ -167,4 +237,6 @@ const struct view view_insns = {
 	.draw = draw,
 	.move = move,
 	.search = search,
+	.next_pane = next_pane,
+	.mouse = mouse,
 };

@@ -1,0 +1,330 @@
+#include "analysis/silhouette.h"
+
+#include "decode/events.h"
+#include "storage/notes.h"
+
+enum {
+	MOST_NOTES_READ = 16, /* of one pause */
+	/* In instructions. Where chunks are narrow, decoding more would only deepen the shade. */
+	MOST_DECODED_IN_COL = 200000,
+	LEAST_CHUNK_COST = 25000,
+};
+
+bool silhouette_frames_equal(const struct silhouette_frame *a, const struct silhouette_frame *b)
+{
+	return a->axis.unit == b->axis.unit && a->begin == b->begin && a->span == b->span &&
+	       a->cols == b->cols && a->thread == b->thread && a->first_depth == b->first_depth;
+}
+
+struct silhouette *silhouette_create(const struct silhouette_frame *frame, bool is_fine)
+{
+	struct silhouette *silhouette = xmalloc(sizeof(*silhouette));
+	size_t cols = frame->cols;
+	*silhouette = (struct silhouette){
+		.frame = *frame,
+		.is_fine = is_fine,
+		.edges = xcalloc(cols + 1, sizeof(uint64_t)),
+		.states = xcalloc(cols, 1),
+		.cells = xcalloc(cols * SILHOUETTE_DEPTHS, sizeof(struct silhouette_cell)),
+	};
+	return silhouette;
+}
+
+void silhouette_destroy(struct silhouette *silhouette)
+{
+	if (!silhouette)
+		return;
+	free(silhouette->edges);
+	free(silhouette->states);
+	free(silhouette->cells);
+	array_deinit(&silhouette->bars);
+	free(silhouette);
+}
+
+static struct silhouette_cell *row_at(const struct silhouette *silhouette, uint32_t depth)
+{
+	uint32_t row = depth - silhouette->frame.first_depth;
+	return row < SILHOUETTE_DEPTHS ? &silhouette->cells[(size_t)row * silhouette->frame.cols]
+				       : NULL;
+}
+
+struct silhouette_cell silhouette_cell(const struct silhouette *silhouette, uint32_t depth, int col)
+{
+	const struct silhouette_cell *row = row_at(silhouette, depth);
+	return row && col >= 0 && col < silhouette->frame.cols ? row[col]
+							       : (struct silhouette_cell){ 0 };
+}
+
+const struct bar *silhouette_bar(const struct silhouette *silhouette, uint32_t depth, int col)
+{
+	uint32_t bar = silhouette_cell(silhouette, depth, col).bar;
+	return bar ? &silhouette->bars.at[bar - 1] : NULL;
+}
+
+/* Where an instruction begins: -1 or `cols` if that is out of sight. */
+static int col_of(const struct silhouette *silhouette, uint64_t idx)
+{
+	return (int)BISECT(i, silhouette->frame.cols + 1, silhouette->edges[i] > idx) - 1;
+}
+
+static uint64_t end_in_sight(const struct silhouette *silhouette)
+{
+	return silhouette->edges[silhouette->frame.cols];
+}
+
+bool silhouette_place(const struct silhouette *silhouette, const struct call *call, struct bar *out)
+{
+	int cols = silhouette->frame.cols;
+	int begin = col_of(silhouette, call->first_idx), end = col_of(silhouette, call->end_idx);
+	bool is_cut_short = end > 0 && (silhouette->states[end - 1] == COLUMN_LOST ||
+					silhouette->states[end - 1] == COLUMN_OUTSIDE);
+	if (is_cut_short)
+		end = MIN(end, col_of(silhouette, call->end_idx - 1) + 1);
+	end = MIN(MAX(end, begin + 1), cols);
+	*out = (struct bar){ *call, MAX(begin, 0), end,
+			     begin<0, call->end_idx> end_in_sight(silhouette) ||
+				     (end == cols &&
+				      silhouette->edges[cols - 1] == call->end_idx) };
+	return out->begin < out->end;
+}
+
+static void shade(struct silhouette *silhouette, uint32_t depth, int begin, int end)
+{
+	struct silhouette_cell *row = row_at(silhouette, depth);
+	for (int col = begin; row && col < end; col++) {
+		row[col].has_shade = true;
+		silhouette->end_depth = MAX(silhouette->end_depth, depth + 1);
+	}
+}
+
+static void paint(struct silhouette *silhouette, const struct call *call)
+{
+	struct silhouette_cell *row = row_at(silhouette, call->depth);
+	struct bar bar;
+	if (!row || !silhouette_place(silhouette, call, &bar))
+		return;
+	if (bar.end - bar.begin < LEAST_BAR_COLS) {
+		shade(silhouette, call->depth, bar.begin, bar.end);
+		return;
+	}
+	const struct bar *known = silhouette_bar(silhouette, call->depth, bar.begin + 1);
+	if (known && known->call.first_idx == call->first_idx)
+		return;
+	array_add(&silhouette->bars, bar);
+	for (int col = bar.begin; col < bar.end; col++)
+		row[col].bar = silhouette->bars.count;
+	silhouette->end_depth = MAX(silhouette->end_depth, call->depth + 1);
+}
+
+static double position_of(const struct silhouette_frame *frame, double col)
+{
+	return frame->begin + frame->span * col / frame->cols;
+}
+
+static struct error *make_edge(struct silhouette *silhouette, struct index *index, bool *is_done)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	uint64_t col = silhouette->cursor++, *edge = &silhouette->edges[col];
+	double tolerance = silhouette->is_fine ? frame->span / frame->cols / 2 : frame->axis.end;
+	TRY(axis_count_before(&frame->axis, index, frame->thread, position_of(frame, col),
+			      tolerance, edge));
+	if (col)
+		*edge = MAX(*edge, edge[-1]);
+	*is_done = col == (uint64_t)frame->cols;
+	return NULL;
+}
+
+/* What happens before instruction `idx`. */
+struct interlude {
+	uint64_t idx;
+	enum column_state state;
+	uint64_t held_tsc; /* from when the emulator held the thread */
+};
+
+static struct error *read_interlude(const struct silhouette *silhouette, struct index *index,
+				    uint64_t idx, struct interlude *out)
+{
+	*out = (struct interlude){ idx, COLUMN_RUNNING, UINT64_MAX };
+	struct note note = { .at = { silhouette->frame.thread, idx } };
+	for (int i = 0; i < MOST_NOTES_READ && out->state != COLUMN_LOST; i++) {
+		bool found;
+		TRY(note_find(index, &(struct note_filter){ 0 }, note.at, FORWARD, &note, &found));
+		if (!found || note.at.idx != idx)
+			break;
+		if (note.is_error)
+			*out = (struct interlude){ idx, COLUMN_LOST, UINT64_MAX };
+		else if (!strcmp(note.name, event_name(EVENT_EMULATOR_WAIT)))
+			out->held_tsc = MIN(out->held_tsc, note.tsc);
+		else if (event_effect(note.name) == EFFECT_PAUSES)
+			out->state = COLUMN_AWAY;
+	}
+	if (out->state != COLUMN_RUNNING || !silhouette->is_fine || !index_is_emulated(index))
+		return NULL;
+
+	struct executed next;
+	TRY(instruction_at(index, silhouette->frame.thread, idx, &next));
+	if (next.translation_ticks)
+		out->held_tsc = MIN(out->held_tsc, next.tsc - next.translation_ticks);
+	return NULL;
+}
+
+/* For a run of columns in which no instruction begins. */
+static struct error *make_idle_states(struct silhouette *silhouette, struct index *index)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	uint64_t idx = silhouette->edges[silhouette->cursor];
+	struct interlude interlude;
+	TRY(read_interlude(silhouette, index, idx, &interlude));
+	for (uint64_t *col = &silhouette->cursor;
+	     *col < (uint64_t)frame->cols && silhouette->edges[*col + 1] == idx; ++*col) {
+		uint64_t tsc = axis_tsc_at(&frame->axis, position_of(frame, *col + 0.5));
+		silhouette->states[*col] =
+			tsc >= interlude.held_tsc ? COLUMN_HELD : interlude.state;
+	}
+	return NULL;
+}
+
+/* However short a gap is, it marks the column of the instruction before it. */
+static struct error *mark_gaps(struct silhouette *silhouette, struct index *index)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	uint64_t first = silhouette->edges[0];
+	struct place from = { frame->thread, first + (first > 0) };
+	for (;;) {
+		struct note gap;
+		bool found;
+		TRY(note_find(index, &(struct note_filter){ .only_errors = true }, from, FORWARD,
+			      &gap, &found));
+		int col = found ? col_of(silhouette, MAX(gap.at.idx, 1) - 1) : frame->cols;
+		if (col < 0 || col >= frame->cols)
+			return NULL;
+		silhouette->states[col] = COLUMN_HAS_GAP;
+		from.idx = silhouette->edges[col + 1] + 1;
+	}
+}
+
+static struct error *make_state(struct silhouette *silhouette, struct index *index, bool *is_done)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	const struct thread_summary *thread = index_thread(index, frame->thread);
+	uint64_t col = silhouette->cursor;
+	*is_done = col == (uint64_t)frame->cols;
+	if (*is_done)
+		return thread->error_count ? mark_gaps(silhouette, index) : NULL;
+
+	uint64_t idx = silhouette->edges[col], end = silhouette->edges[col + 1];
+	bool is_inside = end > 0 && idx < thread->insn_count;
+	if (frame->axis.unit == AXIS_INSNS)
+		is_inside = position_of(frame, col) < thread->insn_count;
+	else if (is_inside && idx == end)
+		return make_idle_states(silhouette, index);
+	silhouette->states[silhouette->cursor++] = is_inside ? COLUMN_RUNNING : COLUMN_OUTSIDE;
+	return NULL;
+}
+
+/* The instruction that is under way as a column begins. */
+static uint64_t idx_entering(const struct silhouette *silhouette, int col)
+{
+	return MAX(silhouette->edges[col], 1) - 1;
+}
+
+/* Once a column has a call, the others that end in it would add nothing. */
+static struct error *make_long_row(struct silhouette *silhouette, struct index *index,
+				   bool *is_done)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	uint32_t depth = frame->first_depth + silhouette->cursor++;
+	*is_done = true;
+	for (uint64_t idx = idx_entering(silhouette, 0); idx < end_in_sight(silhouette);) {
+		struct call call;
+		bool found;
+		TRY(long_call_from(index, frame->thread, depth, idx, &call, &found));
+		if (!found || call.first_idx >= end_in_sight(silhouette))
+			break;
+		paint(silhouette, &call);
+		idx = MAX(call.end_idx,
+			  idx_entering(silhouette, col_of(silhouette, call.first_idx) + 1));
+		*is_done = silhouette->cursor == SILHOUETTE_DEPTHS;
+	}
+	return NULL;
+}
+
+static struct error *paint_chunk(struct silhouette *silhouette, struct index *index,
+				 const struct chunk_outline *chunk)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	struct call_search search =
+		call_search_in(frame->thread, chunk->first_idx,
+			       MIN(chunk->end_idx, end_in_sight(silhouette)), FORWARD);
+	search.most_depth = frame->first_depth + SILHOUETTE_DEPTHS - 1;
+	for (;;) {
+		struct call call;
+		bool found;
+		TRY(call_search_next(index, &search, &call, &found));
+		if (!found)
+			return NULL;
+		if (call.end_idx >= silhouette->edges[0])
+			paint(silhouette, &call);
+	}
+}
+
+/* The short calls hang from the bars that span the column or from something deeper, so they reach
+ * this far at least. */
+static void shade_outline(struct silhouette *silhouette, const struct chunk_outline *chunk, int col)
+{
+	uint32_t first_depth = silhouette->frame.first_depth, depth = first_depth;
+	for (const struct bar *bar; (bar = silhouette_bar(silhouette, depth, col)); depth++)
+		if (bar->begin == col && !bar->begins_before)
+			break;
+	if ((first_depth && depth == first_depth) || silhouette->states[col] > COLUMN_HAS_GAP)
+		return;
+	for (uint32_t i = 0; i < MIN(chunk->short_depth, SILHOUETTE_DEPTHS); i++)
+		shade(silhouette, depth + i, col, col + 1);
+}
+
+static struct error *make_chunk(struct silhouette *silhouette, struct index *index, bool *is_done)
+{
+	uint64_t idx = MAX(silhouette->cursor, idx_entering(silhouette, 0));
+	*is_done = idx >= end_in_sight(silhouette);
+	if (*is_done)
+		return NULL;
+
+	struct chunk_outline chunk;
+	TRY(chunk_outline_at(index, silhouette->frame.thread, idx, &chunk));
+	int begin = MAX(col_of(silhouette, idx), 0),
+	    end = col_of(silhouette, chunk.end_idx - 1) + 1;
+	silhouette->cursor =
+		MAX(chunk.end_idx, silhouette->is_fine ? 0 : silhouette->edges[begin + 1]);
+	if (begin != silhouette->col)
+		silhouette->decoded_in_col = 0;
+	silhouette->col = begin;
+	if (!chunk.short_calls)
+		return NULL;
+
+	bool is_wide = end - begin >= LEAST_BAR_COLS;
+	if (silhouette->is_fine && (is_wide || silhouette->decoded_in_col < MOST_DECODED_IN_COL)) {
+		silhouette->decoded_in_col +=
+			MAX(chunk.end_idx - chunk.first_idx, LEAST_CHUNK_COST);
+		return paint_chunk(silhouette, index, &chunk);
+	}
+	for (int col = begin; col < (is_wide ? MIN(end, silhouette->frame.cols) : begin + 1); col++)
+		shade_outline(silhouette, &chunk, col);
+	return NULL;
+}
+
+struct error *silhouette_step(struct silhouette *silhouette, struct index *index)
+{
+	static struct error *(*const stages[MADE])(struct silhouette *, struct index *, bool *) = {
+		[MAKING_EDGES] = make_edge,
+		[MAKING_STATES] = make_state,
+		[MAKING_LONG_CALLS] = make_long_row,
+		[MAKING_SHORT_CALLS] = make_chunk,
+	};
+	bool is_done = false;
+	TRY(stages[silhouette->stage](silhouette, index, &is_done));
+	if (is_done) {
+		silhouette->stage++;
+		silhouette->cursor = 0;
+	}
+	return NULL;
+}
