@@ -6,6 +6,7 @@ import pty
 import resource
 import select
 import shlex
+import shutil
 import signal
 import subprocess
 import termios
@@ -95,6 +96,77 @@ class InTmux(Case):
         self.see("status 0")
         self.see("same modes 0")
         self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag}"), "0 1\n")
+
+    def click(self, text, button=0):
+        lines = self.screen().splitlines()
+        y = next(y for y, line in enumerate(lines) if text in line)
+        where = f"{button};{lines[y].index(text) + 1};{y + 1}"
+        self.press("-l", f"\033[<{where}M\033[<{where}m")
+
+    def takes_mouse(self):
+        return self.tmux("display", "-p", "#{mouse_button_flag}") == "1\n"
+
+    def test_the_views_of_calls_by_key_and_mouse(self):
+        self.start("--at", "101:0")
+        self.press("2", "H")
+        self.see("of its caller's time")
+        self.click("flame")
+        self.see("whole recording")
+        self.press("f", "Enter")
+        self.see("#0", "write_out")
+
+        self.assertTrue(self.takes_mouse())
+        self.press("F2")
+        self.see("the mouse is the terminal's")
+        self.assertFalse(self.takes_mouse())
+        self.press("F2", "C-z")
+        self.see("Stopped")
+        self.assertFalse(self.takes_mouse())
+        self.press("fg", "Enter")
+        self.wait_until(self.takes_mouse, self.screen)
+        self.press("Q")
+        self.wait_until(lambda: not self.takes_mouse(), self.screen)
+
+    def open_real_program(self):
+        source = self.folder / "steps;x.c"
+        shutil.copy(harness.SOURCE / "tests" / "programs" / "steps.c", source)
+        program = self.compile(source, "-Wl,-z,lazy", name="steps")
+        self.ptscope("record", "--backend", "emulate", "-o", "toy.data", "--", program)
+        editor = self.folder / "editor"
+        editor.write_text('#!/bin/sh\necho "editing $1 ${2##*/}"; read -r _; echo >>"$2"\n')
+        editor.chmod(0o700)
+        self.press(shlex.join(["export", f"VISUAL={editor}"]), "Enter")
+        self.start()
+        self.press("/puts", "Enter", "u")
+        self.see("▶", "call")
+        return source
+
+    @harness.needs("gcc")
+    def test_steps_pass_over_stubs_and_lazy_binding(self):
+        self.open_real_program()
+        self.see("↳", "greet", "inlined")
+        self.see("steps;x.c:6", "puts(greeting);")
+        self.press("Enter")
+        self.see("#0", "puts")
+        self.press("u", ".")
+        self.see("#0", "main")
+        self.press(",")
+        self.see("▶", "call")
+
+    @harness.needs("gcc")
+    def test_the_editor_gets_the_terminal_and_its_change_is_noticed(self):
+        source = self.open_real_program()
+        self.press("v")
+        self.see("editing +6 steps;x.c")
+        self.assertFalse(self.takes_mouse())
+        self.press("Enter")
+        self.see("steps;x.c:6", "(file ")
+        source.unlink()
+        self.press("Q")
+        self.see("ready>")
+        self.start()
+        self.press("/main", "Enter")
+        self.see("steps;x.c:10", "(no source)")
 
     def test_suspending_gives_the_shell_back_and_keeps_the_place(self):
         self.start("--at", "101:77", "--ascii")

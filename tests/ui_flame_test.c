@@ -41,16 +41,17 @@ TEST(moving_among_calls)
 	assert_selected(rig, "compute");
 }
 
+/* A run ends at a branch, so it may be an instruction or two short. */
 static void assert_window(const struct rig *rig, int begin, int end)
 {
 	const struct timeline *timeline = &rig->ui->timeline;
-	assert_int_equal((int)(timeline->begin + 0.5), begin);
-	assert_int_equal((int)(timeline->begin + timeline->span + 0.5), end);
+	assert_in_range(begin + 2 - (int)timeline->begin, 0, 4);
+	assert_in_range(end + 2 - (int)(timeline->begin + timeline->span), 0, 4);
 }
 
 TEST(zooming_panning_and_fitting)
 {
-	RIG("set untimed; process 100; run 1001");
+	RIG("set untimed; process 100; run 1000");
 	rig_type(rig, ":600");
 	rig_keys(rig, "3 w");
 	assert_window(rig, 300, 800);
@@ -73,7 +74,7 @@ TEST(zooming_panning_and_fitting)
 
 TEST(measuring_by_key_and_by_mouse)
 {
-	RIG("set untimed; process 100; run 1001");
+	RIG("set untimed; process 100; run 1000");
 	rig_keys(rig, "3 x");
 	rig_type(rig, ":250");
 	rig_keys(rig, "x G");
@@ -85,7 +86,7 @@ TEST(measuring_by_key_and_by_mouse)
 	rig_mouse(rig, (struct mouse){ MOUSE_DRAG, .x = 80, .y = 6 });
 	rig_mouse(rig, (struct mouse){ MOUSE_RELEASE, .x = 80, .y = 6 });
 	assert_shown(rig, "measured 500 insns");
-	assert_int_equal(rig_place(rig).idx, 999);
+	assert_int_equal(rig_place(rig).idx + 1, index_thread(rig->index, 0)->insn_count);
 	rig_keys(rig, "f");
 	assert_window(rig, 80, 620);
 }

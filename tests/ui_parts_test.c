@@ -154,6 +154,18 @@ TEST(selection_and_matches_show_without_colour)
 	assert_int_not_equal(looks[EMPHASIS_SELECTED | EMPHASIS_MATCH], looks[EMPHASIS_SELECTED]);
 }
 
+TEST(a_bar_takes_its_background_from_the_ramp)
+{
+	CLEANUP(theme_close) struct theme *theme = NULL;
+	assert_ok(theme_open(NULL, &theme));
+	struct style first = theme_style(theme, &(struct cell){ .role = ROLE_RAMP }, 256);
+	struct style second = theme_style(theme, &(struct cell){ .role = ROLE_RAMP + 1 }, 256);
+	assert_int_equal(first.foreground, second.foreground);
+	assert_int_not_equal(first.background, second.background);
+	assert_in_range(theme_style(theme, &(struct cell){ .role = ROLE_RAMP }, 8).background, 0,
+			7);
+}
+
 TEST(a_mistake_in_a_theme_is_named_with_its_line)
 {
 	static const char *const cases[][2] = {
@@ -186,6 +198,7 @@ int main(void)
 		cmocka_unit_test(tab_goes_through_the_completions),
 		cmocka_unit_test(a_theme_takes_the_best_colour_that_can_be_shown),
 		cmocka_unit_test(selection_and_matches_show_without_colour),
+		cmocka_unit_test(a_bar_takes_its_background_from_the_ramp),
 		cmocka_unit_test(a_mistake_in_a_theme_is_named_with_its_line),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,8 +64,6 @@ TEST(a_step_that_meets_a_gap_says_so)
 	rig_type(rig, ":4");
 	rig_keys(rig, "%");
 	assert_shown(rig, "parse does not return in the trace");
-	rig_keys(rig, "G");
-	assert_shown(rig, "callers are not known");
 }
 
 /* Counting calls and returns is slow, but owes nothing to the index of calls. */
@@ -98,6 +96,17 @@ TEST(the_side_pane_has_the_stack_and_the_counts)
 	assert_shown(rig, "3 times");
 	rig_keys(rig, "T");
 	assert_shown(rig, "12 insns");
+}
+
+TEST(the_stack_says_what_it_does_not_know)
+{
+	RIG("process 100; on after_leaf; tnt T; tip after_indirect; tnt TT; tsc; ovf leaf_return; "
+	    "tip "
+	    "after_leaf; off");
+	assert_shown(rig, "#1 main");
+	assert_shown(rig, "callers precede the trace");
+	rig_keys(rig, "e");
+	assert_shown(rig, "callers are not known");
 }
 
 TEST(a_frame_is_chosen_by_key_or_mouse)
@@ -148,6 +157,7 @@ int main(void)
 		cmocka_unit_test(a_step_that_meets_a_gap_says_so),
 		cmocka_unit_test(steps_agree_with_counting_across_chunks),
 		cmocka_unit_test(the_side_pane_has_the_stack_and_the_counts),
+		cmocka_unit_test(the_stack_says_what_it_does_not_know),
 		cmocka_unit_test(a_frame_is_chosen_by_key_or_mouse),
 		cmocka_unit_test(a_deep_stack_shows_either_end),
 		cmocka_unit_test(a_whole_name_finds_each_call_and_no_return),

@@ -181,7 +181,7 @@ static struct error *draw_foot(struct drawing *drawing, struct pen pen, uint32_t
 			   label_count(innermost->depth + 1 - next, "more frame").text);
 		if (!drawing->pane->has_focus && action_applies(DO_next_pane, drawing->ui->view))
 			pen_printf(&pen, ROLE_MUTED, " (%s)", UI_KEY(drawing->ui, next_pane));
-	} else if (!call_has_start(&bottom)) {
+	} else if (bottom.first_idx || !call_has_start(&bottom)) {
 		pen_put(&pen, ROLE_MUTED,
 			bottom.first_idx ? "·· callers are not known"
 					 : "·· callers precede the trace");
