@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_CALL_SERIES_H
 #define ANALYSIS_CALL_SERIES_H
 
-#include "storage/calls.h"
+#include "analysis/stepping.h"
 #include "storage/notes.h"
 
 struct call_series;
@@ -31,7 +31,7 @@ MUST_CHECK struct error *call_series_end(struct call_series *series, enum direct
 /* Its length is known: no gap or end of the trace cut it, and no switch of fibers. */
 static inline bool call_is_whole(const struct call *call)
 {
-	return !(call->flags & (CALL_CUT_START | CALL_CUT_END | CALL_SUSPENDED | CALL_CONTINUES));
+	return call_has_start(call) && call_has_end(call);
 }
 
 struct slowest {

@@ -199,6 +199,10 @@ TEST(callers_threads_and_edits_are_followed)
 	go_to_comment(rig, "after long callees");
 	rig_keys(rig, ".... u");
 	assert_selected(rig, "descent");
+	rig_keys(rig, "6");
+	rig_type(rig, "/pthread_join");
+	rig_keys(rig, "s u");
+	assert_selected(rig, "return pthread_create");
 	go_to_comment(rig, "in another thread");
 	rig_keys(rig, ".");
 	assert_int_equal(rig_place(rig).thread, 1);

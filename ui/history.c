@@ -7,15 +7,13 @@
 
 enum { KEPT_BYTES = 64 << 10 };
 
-/* The whole lines among the last KEPT_BYTES. */
+/* Add the whole lines among the last KEPT_BYTES. */
 static void read_tail(int fd, struct text *tail)
 {
-	off_t start = MAX(lseek(fd, 0, SEEK_END) - KEPT_BYTES, 0);
-	char *bytes = text_room(tail, KEPT_BYTES);
-	ssize_t size = pread(fd, bytes, KEPT_BYTES, start);
-	const char *first = start && size > 0 ? memchr(bytes, '\n', size) : bytes;
-	tail->length = first && size > 0 ? bytes + size - first : 0;
-	memmove(bytes, first ?: bytes, tail->length);
+	off_t size = lseek(fd, 0, SEEK_END), start = MAX(size - KEPT_BYTES, 0);
+	CLEANUP(free) char *bytes = xcalloc(KEPT_BYTES + 1, 1);
+	if (pread(fd, bytes, KEPT_BYTES, start) > 0)
+		text_add(tail, start ? strchrnul(bytes, '\n') : bytes);
 }
 
 void history_load(const char *name, struct words *history)

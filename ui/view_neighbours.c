@@ -16,8 +16,8 @@ static void deinit(void *state)
 
 static struct error *follow(struct ui *ui)
 {
-	(void)ui;
-	return NULL;
+	const struct neighbours *neighbours = ui_state(ui);
+	return neighbours->ranks.outline ? NULL : ui_open_view(ui, VIEW_FUNCS);
 }
 
 DEFINE_ACTION(funcs_neighbours)

@@ -53,7 +53,7 @@ static const struct list calls = {
 static struct error *follow(struct ui *ui)
 {
 	ui->tab = VIEW_FUNCS;
-	return NULL;
+	return series_of(ui)->calls ? NULL : ui_open_view(ui, VIEW_FUNCS);
 }
 
 /* Take the function and the ranking from the view on the screen. */

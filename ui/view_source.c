@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/line_search.h"
+#include "analysis/stepping.h"
 #include "decode/image.h"
 #include "ui/edit.h"
 #include "ui/funcs.h"
@@ -81,10 +82,9 @@ static struct error *select_line(struct ui *ui, uint32_t line)
 	return scroller_select(&page->scroller, ui, &lines, row ? &row : NULL);
 }
 
-static void read_text(struct ui *ui)
+static void read_text(struct ui *ui, const struct source_file *file)
 {
 	struct source *source = source_of(ui);
-	const struct source_file *file = source->page.counts.file;
 	CLEANUP(free) char *found = NULL;
 	if (source->elsewhere && !source->renamed)
 		found = source_find_in(source->elsewhere, file->path);
@@ -98,7 +98,7 @@ static struct error *refresh_text(struct ui *ui)
 	struct source_page *page = &source_of(ui)->page;
 	if (!page->counts.file || !source_text_is_stale(&page->text))
 		return NULL;
-	read_text(ui);
+	read_text(ui, page->counts.file);
 	return select_line(ui, source_page_line(page));
 }
 
@@ -111,7 +111,7 @@ static struct error *mark_line(struct ui *ui, const struct source_file *file, ui
 		scroller_deinit(&page->scroller);
 		line_counts_deinit(&page->counts);
 		TRY(line_counts_init(&page->counts, ui->index, file));
-		read_text(ui);
+		read_text(ui, file);
 	}
 	source->has_line = true;
 	page->marked = line;
@@ -291,14 +291,16 @@ DEFINE_ACTION(source_caller)
 	}
 
 	uint64_t idx;
-	struct call call = { 0 };
-	if (funcs_selected_idx(ui, &idx))
+	struct call call;
+	bool found = false;
+	if (funcs_selected_idx(ui, &idx)) {
 		TRY(call_at(ui->index, ui->selection.step.at.thread, idx, &call));
-	if (!call.depth || !call.first_idx || call.flags & (CALL_CUT_START | CALL_CONTINUES)) {
-		ui_say(ui, ROLE_MESSAGE, "the trace does not show where this was called");
-		return NULL;
+		TRY(call_site_of(ui->index, &call, &idx, &found));
 	}
-	return go_to(ui, call.thread, call.first_idx - 1);
+	if (found)
+		return go_to(ui, call.thread, idx);
+	ui_say(ui, ROLE_MESSAGE, "the trace does not show where this was called");
+	return NULL;
 }
 
 DEFINE_ACTION(source_line)
@@ -329,7 +331,7 @@ DEFINE_ACTION(source_path)
 	free(source->elsewhere);
 	source->elsewhere = xstrdup(argument);
 	source->renamed = S_ISDIR(status.st_mode) ? NULL : source->page.counts.file;
-	read_text(ui);
+	read_text(ui, source->page.counts.file);
 	return select_line(ui, source_page_line(&source->page));
 }
 

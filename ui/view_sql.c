@@ -74,12 +74,20 @@ static struct error *select_row(struct ui *ui, uint64_t row)
 			       results_end(sql->results));
 }
 
-/* Hold the rows that are within `reach` of `row`, and select it or the nearest that there is. */
-static struct error *fetch_around(struct ui *ui, uint64_t row, uint64_t reach)
+static uint64_t screenful(const struct ui *ui)
+{
+	return ui->canvas.rows + 1;
+}
+
+static const struct progress *begin_fetching(struct ui *ui)
+{
+	return ui_begin_work(ui, "running the query");
+}
+
+/* Select `row` or the nearest that there is. A failure of the query is shown above its rows. */
+static struct error *end_fetching(struct ui *ui, uint64_t row, struct error *err)
 {
 	struct sql *sql = sql_of(ui);
-	struct error *err = results_fetch(sql->results, row + reach, 2 * reach,
-					  ui_begin_work(ui, "running the query"));
 	sql->is_stopped = err;
 	ui_say_error(ui, select_row(ui, row));
 	if (!err || err->kind == ERROR_CANCELLED)
@@ -89,9 +97,26 @@ static struct error *fetch_around(struct ui *ui, uint64_t row, uint64_t reach)
 	return NULL;
 }
 
-static uint64_t screenful(const struct ui *ui)
+static struct error *fetch_around(struct ui *ui, uint64_t row)
 {
-	return ui->canvas.rows + 1;
+	uint64_t reach = screenful(ui);
+	return end_fetching(
+		ui, row,
+		results_fetch(sql_of(ui)->results, row + reach, 2 * reach, begin_fetching(ui)));
+}
+
+/* Each row is drawn as it comes, so a slow query shows what it has under its progress bar. */
+static struct error *fetch_first(struct ui *ui)
+{
+	struct results *results = sql_of(ui)->results;
+	const struct progress *progress = begin_fetching(ui);
+	struct error *err = NULL;
+	for (uint64_t count = 1; !err && !results->is_counted && count <= screenful(ui); count++) {
+		TRY(select_row(ui, 0));
+		ui_draw(ui);
+		err = results_fetch(results, count, count, progress);
+	}
+	return end_fetching(ui, 0, err);
 }
 
 static struct error *run(struct ui *ui, const char *text)
@@ -107,8 +132,7 @@ static struct error *run(struct ui *ui, const char *text)
 			results_open(ui->index, typed, (struct results_order){ 0 }, &sql->results);
 	if (!sql->results)
 		return NULL;
-	ui_draw(ui); /* for the progress bar to lie over */
-	return fetch_around(ui, 0, screenful(ui));
+	return fetch_first(ui);
 }
 
 static struct error *run_and_remember(struct ui *ui, const char *text)
@@ -187,14 +211,14 @@ static struct error *move(struct ui *ui, enum motion motion, enum direction dire
 	if (!sql->results)
 		return scroller_move(&sql->start.scroller, ui, motion, direction);
 	if (motion == MOTION_END)
-		return fetch_around(ui, direction == FORWARD ? INT64_MAX : 0, screenful(ui));
+		return fetch_around(ui, direction == FORWARD ? INT64_MAX : 0);
 
 	uint64_t from = numbered_at(sql->scroller.selected);
 	TRY(scroller_move(&sql->scroller, ui, motion, direction));
 	uint64_t to = numbered_at(sql->scroller.selected);
 	if (sql->failure || (sql->is_stopped && (to != from || (!to && direction == BACKWARD))))
 		return NULL;
-	return fetch_around(ui, to, screenful(ui));
+	return fetch_around(ui, to);
 }
 
 static struct error *sort(struct ui *ui, struct results_order order)
@@ -209,7 +233,7 @@ static struct error *sort(struct ui *ui, struct results_order order)
 	sql->is_stopped = false;
 	if (order.column)
 		ui->shift = grid_shift_for(&sql->grid, order.column - 1, ui->canvas.cols);
-	return fetch_around(ui, 0, screenful(ui));
+	return fetch_first(ui);
 }
 
 static struct error *need_results(struct ui *ui)
@@ -315,7 +339,7 @@ static struct error *search(struct ui *ui, enum direction direction, bool *found
 	uint64_t at = numbered_at(sql_of(ui)->scroller.selected);
 	struct error *err = scan(ui, at, direction, &at, found);
 	if (!err)
-		return fetch_around(ui, at, screenful(ui));
+		return fetch_around(ui, at);
 	sql_of(ui)->is_stopped = true;
 	ui_say_error(ui, select_row(ui, at));
 	return err;
