@@ -6,7 +6,7 @@
 /* Of stub instructions and calls in a row. Lazy binding takes seven. */
 enum { MOST_PASSED = 64 };
 
-static struct error *is_in_stub(struct index *index, uint32_t thread, uint64_t idx, bool *out)
+struct error *is_in_stub(struct index *index, uint32_t thread, uint64_t idx, bool *out)
 {
 	struct executed executed;
 	TRY(instruction_at(index, thread, idx, &executed));

@@ -8,6 +8,8 @@
 
 #include "analysis/call_walk.h"
 
+MUST_CHECK struct error *is_in_stub(struct index *index, uint32_t thread, uint64_t idx, bool *out);
+
 /* The neighbouring instruction in the same call, or beyond its end the nearest outside it. *found
  * is false if the thread ends first. */
 MUST_CHECK struct error *step_over(struct index *index, uint32_t thread, uint64_t idx,

@@ -150,8 +150,10 @@ class InTmux(Case):
         self.see("#0", "puts")
         self.press("u", ".")
         self.see("#0", "main")
-        self.press(",")
-        self.see("▶", "call")
+        self.press(",", "j")
+        self.see("▶", "jmp")
+        self.press("u")
+        self.see("▶", "call", "puts")
 
     @harness.needs("gcc")
     def test_the_editor_gets_the_terminal_and_its_change_is_noticed(self):

@@ -169,7 +169,9 @@ TEST(a_deep_lane_scrolls_to_the_selection)
 	CLEANUP(free) char *script = rig_recursion(5000);
 	RIG(script);
 	rig_type(rig, ":64004");
-	rig_keys(rig, "3 A f");
+	rig_keys(rig, "3 A 1 3");
+	assert_true(rig_call(rig).depth < 4900); /* the innermost that is wide enough to see */
+	rig_keys(rig, "1 2 3 f");
 	assert_selected(rig, "[parse");
 	assert_shown(rig, "‹main");
 }

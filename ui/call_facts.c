@@ -2,6 +2,8 @@
 
 #include "analysis/stepping.h"
 
+enum { MOST_NAME_BYTES = 1024 }; /* that are worth measuring */
+
 static const struct {
 	unsigned flag;
 	const char *brief, *full;
@@ -58,6 +60,24 @@ static const struct function_row *row_of(const struct ui *ui, const struct call 
 const char *call_name(const struct ui *ui, const struct call *call)
 {
 	return row_of(ui, call)->name;
+}
+
+const char *name_ending(const struct pen *pen, const char *name, int cols)
+{
+	for (const char *scope; (scope = strstr(name, "::")) && scope[2]; name = scope + 2)
+		if (strnlen(name, MOST_NAME_BYTES) < MOST_NAME_BYTES &&
+		    pen_measure(pen, name) <= cols)
+			break;
+	return name;
+}
+
+void put_function_name(const struct ui *ui, struct pen *pen, enum role role, const char *name)
+{
+	if (name_ending(pen, name, pen_room(pen)) != name) {
+		pen_put(pen, role, "…");
+		name = name_ending(pen, name, pen_room(pen));
+	}
+	pane_put_searched(ui, pen, role, name);
 }
 
 static bool is_whole(const struct call *call)
@@ -127,7 +147,7 @@ void facts_of_call(struct side *side, const struct ui *ui, const struct call *ca
 	struct pen pen = side_line(side);
 	pen_put_right(&pen, ROLE_TIME, call_label_time(ui, call).text);
 	pen.right--;
-	pen_put(&pen, ROLE_FUNCTION, call_name(ui, call));
+	put_function_name(ui, &pen, ROLE_FUNCTION, call_name(ui, call));
 	side_fact(side, "instructions", "%s", call_label_insns(call).text);
 
 	DEINIT(text_deinit) struct text flags = { 0 };

@@ -17,6 +17,13 @@ MUST_CHECK struct error *select_call(struct ui *ui, const struct call *call, uin
 
 const char *call_name(const struct ui *ui, const struct call *call);
 
+/* The end of a name that fits in `cols`, since that says more than its namespaces do; or else all
+ * that follows the last of those. */
+const char *name_ending(const struct pen *pen, const char *name, int cols);
+
+/* Write as much of a name's ending as fits, with what the search matches highlighted. */
+void put_function_name(const struct ui *ui, struct pen *pen, enum role role, const char *name);
+
 /* These begin with '>' for a call that is cut. A time is "<1 stamp" if no stamp falls within it. */
 struct label call_label_time(const struct ui *ui, const struct call *call); /* ~310 µs */
 struct label call_label_insns(const struct call *call);			    /* 1,204 */

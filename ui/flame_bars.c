@@ -57,13 +57,10 @@ static enum role colour_of(const char *name)
 	return ROLE_RAMP + (hash >> 8) % RAMP_STEPS;
 }
 
-/* In a narrow bar the end of a name says more than its namespace, and any letter more than an
- * ellipsis. */
+/* In a narrow bar, any letter says more than an ellipsis. */
 static void put_name(const struct ui *ui, struct pen *pen, enum role role, const char *name)
 {
-	for (const char *scope;
-	     pen_measure(pen, name) > pen_room(pen) && (scope = strstr(name, "::")) && scope[2];)
-		name = scope + 2;
+	name = name_ending(pen, name, pen_room(pen));
 	if (pen_measure(pen, name) <= pen_room(pen) || pen_room(pen) >= 8) {
 		pane_put_searched(ui, pen, role, name);
 		return;
@@ -71,6 +68,19 @@ static void put_name(const struct ui *ui, struct pen *pen, enum role role, const
 	name += strspn(name, "_");
 	CLEANUP(free) char *part = xstrndup(name, canvas_wrap(pen->canvas, name, pen_room(pen)));
 	pen_put(pen, role, part);
+}
+
+static void put_label(const struct ui *ui, struct pen *pen, enum role role, const struct call *call,
+		      bool has_size)
+{
+	if (call->flags & (CALL_GUESSED | CALL_AMBIGUOUS))
+		pen_put(pen, role, "?");
+	put_name(ui, pen, role, call_name(ui, call));
+	if (!has_size)
+		return;
+	struct label size = label_printf(" %s", call_label_size(ui, call).text);
+	if (pen_measure(pen, size.text) <= pen_room(pen))
+		pen_put(pen, role, size.text);
 }
 
 static void draw_bar(const struct row *row, const struct bar *bar, bool is_selected)
@@ -82,7 +92,11 @@ static void draw_bar(const struct row *row, const struct bar *bar, bool is_selec
 
 	/* Calls that are too short to have a column of their own take the bar's first. */
 	bool yields = silhouette_cell(row->silhouette, row->depth, bar->begin).has_shade &&
-		      !bar->begins_before && bar->end - bar->begin > 2;
+		      !bar->begins_before;
+	if (yields && bar->end - bar->begin == LEAST_BAR_COLS && !is_selected) {
+		fill(row->pen, bar->begin, bar->end, ROLE_SHADE, "▒");
+		return;
+	}
 	struct pen pen = pen_between(row->pen, bar->begin + yields, bar->end), whole = pen;
 	bool is_open_left = bar->begins_before || !call_has_start(call);
 	bool is_open_right = bar->ends_after || !call_has_end(call);
@@ -90,12 +104,7 @@ static void draw_bar(const struct row *row, const struct bar *bar, bool is_selec
 	if (is_open_right || !is_filled)
 		pen_put_right(&pen, role, is_open_right ? "›" : "]");
 
-	if (call->flags & (CALL_GUESSED | CALL_AMBIGUOUS))
-		pen_put(&pen, role, "?");
-	put_name(row->ui, &pen, role, name);
-	struct label size = label_printf(" %s", call_label_size(row->ui, call).text);
-	if (is_selected && pen_measure(&pen, size.text) <= pen_room(&pen))
-		pen_put(&pen, role, size.text);
+	put_label(row->ui, &pen, role, call, is_selected);
 	pen_fill(&pen, role, is_filled ? " " : is_selected ? "═" : "─");
 
 	const struct ui *ui = row->ui;

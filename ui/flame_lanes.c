@@ -54,10 +54,11 @@ static int wanted_rows(const struct flame *flame, const struct lane *lane)
 	return lane_is_open(flame, lane) ? CLAMP(lane->end_depth, 1, MOST_DEPTH_ROWS) : 0;
 }
 
-/* The selected lane is sure of nearly half of the lines. */
+/* The selected lane is sure of about half of the lines, and more if the others are folded. */
 static int least_rows(const struct flame *flame, const struct lane *lane)
 {
-	int least = lane == flame->lane ? MAX(flame->plot.rows * 2 / 5, 1) : LEAST_DEPTH_ROWS;
+	int tenths = flame->lanes.count > MOST_LANES_OPEN ? 7 : 4;
+	int least = lane == flame->lane ? MAX(flame->plot.rows * tenths / 10, 1) : LEAST_DEPTH_ROWS;
 	return MIN(wanted_rows(flame, lane), least);
 }
 

@@ -112,7 +112,8 @@ static void draw_name(struct drawing *drawing, const struct call *call, uint32_t
 	pen_printf(&pen, ROLE_MUTED, "#%-*u", indent - 1, number);
 	if (call->flags & (CALL_GUESSED | CALL_AMBIGUOUS))
 		pen_put(&pen, ROLE_WARNING, "?");
-	pen_put(&pen, number ? ROLE_CALL : ROLE_FUNCTION, call_name(drawing->ui, call));
+	put_function_name(drawing->ui, &pen, number ? ROLE_CALL : ROLE_FUNCTION,
+			  call_name(drawing->ui, call));
 	if (drawing->pane->has_focus && number == drawing->pane->cursor)
 		pen_emphasise(&whole, whole.left, whole.right, EMPHASIS_SELECTED);
 }
@@ -124,13 +125,14 @@ static struct label draw_inlined(struct drawing *drawing, const struct instructi
 	const struct source_row *row = source_at(insn->image, insn->offset);
 	struct label where = row ? label_source(row->file, row->line) : (struct label){ "" };
 	const struct inlined_call *inlined = source_inlined_at(insn->image, insn->offset);
-	int most = drawing->pane->has_focus ? drawing->area.rows / 2 : 2, hidden = 0;
+	int most = drawing->pane->has_focus ? drawing->area.rows / 3 : 2, hidden = 0;
 	for (int i = 0; inlined; inlined = inlined->caller, i++) {
 		if (i < most) {
-			struct pen pen = next_line(drawing, 0);
-			pen_printf(&pen, ROLE_MUTED, "%-*s", indent, "↳");
-			pen_put(&pen, ROLE_TEXT, inlined->function);
-			pen_printf(&pen, ROLE_MUTED, " inlined %s", where.text);
+			struct pen name = next_line(drawing, 0), place = next_line(drawing, indent);
+			pen_put_right(&name, ROLE_MUTED, " inlined");
+			pane_column(&name, indent - 2, ROLE_MUTED, "↳");
+			put_function_name(drawing->ui, &name, ROLE_TEXT, inlined->function);
+			pen_put(&place, ROLE_SOURCE_PLACE, where.text);
 		}
 		hidden += i >= most;
 		where = label_source(inlined->call_file, inlined->call_line);

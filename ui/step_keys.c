@@ -107,10 +107,15 @@ static struct error *go_to_site(struct ui *ui, const struct standpoint *here,
 	return NULL;
 }
 
+/* A stub has no frame, but whoever is in one sees it as called. */
 DEFINE_ACTION(step_to_caller)
 {
 	struct standpoint here;
+	bool is_stub;
 	TRY(find_standpoint(ui, &here));
+	TRY(is_in_stub(ui->index, here.thread, here.idx, &is_stub));
+	if (is_stub)
+		return step_past(ui, BACKWARD);
 	return go_to_site(ui, &here, &here.call);
 }
 

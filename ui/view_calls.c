@@ -60,8 +60,8 @@ static struct error *follow(struct ui *ui)
 		struct call_search search =
 			call_search_in(call.thread, call.first_idx, call.first_idx + 1, FORWARD);
 		TRY(call_search_next(ui->index, &search, &call, &found));
-		ui->selection.depth = call.depth;
 	}
+	ui->selection.depth = call.depth;
 
 	const struct call *before = call_under_cursor(calls);
 	if (!before || before->thread != call.thread)
@@ -194,7 +194,7 @@ static struct error *draw_name(const struct frame *frame, struct pen *row, const
 		pen_take(&pen, MIN(pen_measure(&pen, name),
 				   MAX(pen_room(&pen) - flags_cols, pen_room(&pen) / 2)));
 	bool is_open = call_tree_is_open(&frame->calls->tree, call);
-	pane_put_searched(frame->ui, &name_pen, is_open ? ROLE_FUNCTION : ROLE_TEXT, name);
+	put_function_name(frame->ui, &name_pen, is_open ? ROLE_FUNCTION : ROLE_TEXT, name);
 	pen.x += 2;
 	pen_put(&pen, call_flags_role(call->flags), text_string(&flags));
 	return NULL;

@@ -4,7 +4,14 @@
 #include "ui/jump.h"
 #include "ui/ruler.h"
 
-enum { LABEL_COLS = 19, NARROW_LABEL_COLS = 16, LEAST_WIDE_COLS = 100, LEAST_ROWS_FOR_DETAIL = 14 };
+enum {
+	WIDE_CALLS_IN_SIGHT = 30,
+	MOST_INSNS_PLACED = 100000, /* so that its ends are in the chunks at hand */
+	LABEL_COLS = 19,
+	NARROW_LABEL_COLS = 16,
+	LEAST_WIDE_COLS = 100,
+	LEAST_ROWS_FOR_DETAIL = 14
+};
 
 static void deinit(void *state)
 {
@@ -49,6 +56,37 @@ static struct error *reveal(struct ui *ui, const struct call *call)
 	return NULL;
 }
 
+/* Its stamps tell, unless the view is so close that they are far apart. */
+static struct error *is_wide(struct ui *ui, const struct call *call, bool *out)
+{
+	const struct timeline *timeline = &ui->timeline;
+	double begin = 0, end = call_ticks(call) * timeline->axis.per_tick;
+	if (end * WIDE_CALLS_IN_SIGHT < timeline->span && call_insns(call) < MOST_INSNS_PLACED)
+		TRY(extent_of(ui, call, &begin, &end));
+	if (timeline->axis.unit == AXIS_INSNS)
+		end = begin + call_insns(call);
+	*out = (end - begin) * WIDE_CALLS_IN_SIGHT >= timeline->span;
+	return NULL;
+}
+
+/* The innermost call at a moment is seldom to be seen, so the innermost that is stands for it. */
+static struct error *rise_to_wide_call(struct ui *ui, struct call *call)
+{
+	const struct call innermost = *call;
+	uint32_t low = 0;
+	for (uint32_t high = innermost.depth + 1; high - low > 1;) {
+		uint32_t middle = low + (high - low) / 2;
+		bool found;
+		TRY(call_at_depth(ui->index, innermost.thread, innermost.first_idx, middle, call,
+				  &found));
+		if (found)
+			TRY(is_wide(ui, call, &found));
+		*(found ? &low : &high) = middle;
+	}
+	ui->selection.depth = low;
+	return selected_call(ui, call, &(bool){ false });
+}
+
 static struct error *follow(struct ui *ui)
 {
 	struct flame *flame = ui_state(ui);
@@ -66,7 +104,8 @@ static struct error *follow(struct ui *ui)
 		TRY(timeline_switch_axis(ui));
 	flame->lane = flame_lane_of(flame, thread);
 	TRY(place_cursor(ui));
-	return reveal(ui, &flame->call);
+	TRY(reveal(ui, &flame->call));
+	return ui->selection.depth == ANY_DEPTH ? rise_to_wide_call(ui, &flame->call) : NULL;
 }
 
 static struct error *choose(struct ui *ui, const struct call *call, uint64_t idx)
