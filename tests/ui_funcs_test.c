@@ -15,7 +15,7 @@ TEST(each_page_has_its_screen)
 	rig_keys(rig, "jjjj 6");
 	assert_selected(rig, "parse");
 	assert_screens(rig, "funcs");
-	rig_keys(rig, "T g - *");
+	rig_keys(rig, "f g - *");
 	assert_screens(rig, "funcs_tree");
 	rig_type(rig, "/compute");
 	rig_keys(rig, "c");
@@ -58,6 +58,12 @@ TEST(an_emulated_run_ranks_by_instructions_until_time_is_asked_for)
 	rig_keys(rig, "iii");
 	assert_shown(rig, "by own time");
 	assert_selected(rig, "write_out");
+	rig_keys(rig, "1 T 6");
+	assert_shown(rig, "by own instructions");
+	assert_selected(rig, "write_out");
+	rig_keys(rig, "T H");
+	assert_shown(rig, " ns");
+	assert_not_shown(rig, "3 instructions");
 }
 
 TEST(one_thread_follows_the_selection)
@@ -80,7 +86,7 @@ TEST(one_thread_follows_the_selection)
 TEST(the_tree_folds_filters_and_searches)
 {
 	RIG("process 100; run 900; pause");
-	rig_keys(rig, "O 6 T g -");
+	rig_keys(rig, "O 6 f g -");
 	assert_not_shown(rig, "parse");
 	rig_type(rig, "/leaf");
 	assert_selected(rig, "leaf");
@@ -173,7 +179,7 @@ TEST(a_call_that_was_cut_is_never_the_slowest)
 TEST(hidden_libraries_are_charged_to_their_callers)
 {
 	RECORDED("-g -O0");
-	rig_keys(rig, "6 T");
+	rig_keys(rig, "6 f");
 	rig_type(rig, "/descend");
 	rig_keys(rig, "u");
 	const struct totals before = *selected_totals(rig);

@@ -6,7 +6,7 @@ enum { KEYS = 1500 };
 
 static const char *const phrases[] = {
 	"6",
-	"6 T",
+	"6 f",
 	"6 c",
 	"6 <Enter>",
 	"7",

@@ -107,6 +107,11 @@ bool ranks_have_time(const struct ui *ui)
 	return ui->last_tsc != NO_TSC;
 }
 
+bool ranks_by_time(const struct ui *ui)
+{
+	return ranks_have_time(ui) && ui->yardstick == YARDSTICK_TIME;
+}
+
 struct error *ranks_move(struct ui *ui, enum motion motion, enum direction direction)
 {
 	struct ranks *ranks = ui_state(ui);
@@ -146,18 +151,38 @@ static bool is_time(enum measure measure)
 }
 
 /* A list is sorted to see what comes first, but a place in a tree is hard to find again. */
-static struct error *sort(struct ui *ui, enum measure measure, bool is_reversed)
+static struct error *sort(struct ui *ui, enum measure measure, bool is_reversed, bool goes_to_top)
 {
 	struct ranks *ranks = ui_state(ui);
 	uint32_t node = selected_node(ranks);
-	if (!node)
-		return NULL;
 	ranks->measure = measure;
 	ranks->is_reversed = is_reversed;
-	if (measure != BY_CALLS && measure != BY_NAME)
-		ranks->by_time = is_time(measure);
+	if (measure != BY_CALLS && measure != BY_NAME && ranks_have_time(ui))
+		ui->yardstick = is_time(measure) ? YARDSTICK_TIME : YARDSTICK_INSNS;
+	ranks->by_time = ranks_by_time(ui);
+	if (!node)
+		return NULL;
 	outline_sort(ranks->outline, measure, is_reversed);
-	return ranks_select(ranks, ui, ranks->shape == RANKS_FLAT ? 0 : node);
+	return ranks_select(ranks, ui, ranks->shape == RANKS_FLAT && goes_to_top ? 0 : node);
+}
+
+struct error *ranks_heed_yardstick(struct ui *ui)
+{
+	static const enum measure counterparts[MEASURE_COUNT] = {
+		[BY_SELF_INSNS] = BY_SELF_TIME, [BY_TOTAL_INSNS] = BY_TOTAL_TIME,
+		[BY_SELF_TIME] = BY_SELF_INSNS, [BY_TOTAL_TIME] = BY_TOTAL_INSNS,
+		[BY_CALLS] = BY_CALLS,		[BY_NAME] = BY_NAME,
+	};
+	const struct ranks *ranks = ui_state(ui);
+	if (ranks->by_time == ranks_by_time(ui))
+		return NULL;
+	return sort(ui, counterparts[ranks->measure], ranks->is_reversed, false);
+}
+
+DEFINE_ACTION(ranks_yardstick)
+{
+	TRY(action_switch_yardstick(ui, NULL));
+	return ui->view == VIEW_SERIES ? NULL : ranks_heed_yardstick(ui);
 }
 
 DEFINE_ACTION(ranks_sort)
@@ -166,13 +191,13 @@ DEFINE_ACTION(ranks_sort)
 	do
 		measure = (measure + 1) % MEASURE_COUNT;
 	while (is_time(measure) && !ranks_have_time(ui));
-	return sort(ui, measure, false);
+	return sort(ui, measure, false, true);
 }
 
 DEFINE_ACTION(ranks_reverse)
 {
 	const struct ranks *ranks = ui_state(ui);
-	return sort(ui, ranks->measure, !ranks->is_reversed);
+	return sort(ui, ranks->measure, !ranks->is_reversed, true);
 }
 
 /* The selected node, or 0 with a word of why there is none. */

@@ -13,7 +13,7 @@ struct ranks {
 	enum { RANKS_FLAT, RANKS_TREE, RANKS_NEIGHBOURS } shape;
 	enum measure measure;
 	bool is_reversed;
-	bool by_time; /* of instructions and time, the one that was last sorted by */
+	bool by_time; /* the yardstick that `measure` was chosen under */
 	struct search *filter;
 
 	struct scroller scroller;
@@ -39,6 +39,12 @@ uint32_t ranks_function(const struct ranks *ranks);
 
 /* Whether the recording has times to show. */
 bool ranks_have_time(const struct ui *ui);
+
+/* Whether it has, and the explorer's yardstick is time. Sorting sets that yardstick. */
+bool ranks_by_time(const struct ui *ui);
+
+/* If the yardstick has changed, sort by the like column under the new one. */
+MUST_CHECK struct error *ranks_heed_yardstick(struct ui *ui);
 
 /* For `struct view`. */
 struct error *ranks_move(struct ui *ui, enum motion motion, enum direction direction);

@@ -166,7 +166,7 @@ static struct error *load(struct ui *ui)
 {
 	struct funcs *funcs = funcs_of(ui);
 	TRY(catalogue_init(&funcs->catalogue, ui->index));
-	funcs->ranks.by_time = ranks_have_time(ui) && !index_is_emulated(ui->index);
+	funcs->ranks.by_time = ranks_by_time(ui);
 	choose_usual_order(&funcs->ranks);
 	return NULL;
 }
@@ -180,6 +180,7 @@ static struct error *follow(struct ui *ui)
 	funcs->followed = at;
 	if (!funcs->catalogue.count)
 		TRY(load(ui));
+	TRY(ranks_heed_yardstick(ui));
 	if (!funcs->ranks.outline || (funcs->has_one_thread && funcs->thread != at.thread))
 		return rebuild_at(ui, NO_FUNCTION);
 

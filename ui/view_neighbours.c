@@ -28,7 +28,7 @@ DEFINE_ACTION(funcs_neighbours)
 	TRY(funcs_tree(ui, &tree));
 
 	struct neighbours *neighbours = ui->states[VIEW_NEIGHBOURS];
-	bool by_time = ((const struct ranks *)ui_state(ui))->by_time;
+	bool by_time = ranks_by_time(ui);
 	deinit(neighbours);
 	neighbours->ranks = (struct ranks){
 		.shape = RANKS_NEIGHBOURS,

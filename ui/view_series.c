@@ -11,7 +11,6 @@ struct series {
 	struct call_series *calls;
 	const struct catalogue *catalogue;
 	uint32_t function, thread;
-	bool by_time;
 };
 
 static struct series *series_of(const struct ui *ui)
@@ -56,7 +55,7 @@ static struct error *follow(struct ui *ui)
 	return series_of(ui)->calls ? NULL : ui_open_view(ui, VIEW_FUNCS);
 }
 
-/* Take the function and the ranking from the view on the screen. */
+/* Take the function from the view on the screen. */
 static struct error *begin(struct ui *ui)
 {
 	const struct ranks *ranks = ui_state(ui);
@@ -69,7 +68,6 @@ static struct error *begin(struct ui *ui)
 		.catalogue = ranks->outline->catalogue,
 		.function = function,
 		.thread = funcs_thread(ui),
-		.by_time = ranks->by_time,
 	};
 	return NULL;
 }
@@ -123,9 +121,10 @@ DEFINE_ACTION(funcs_source)
 	return ui_open_view(ui, VIEW_SOURCE);
 }
 
-static uint64_t length_of(const struct series *series, const struct call *call)
+static uint64_t length_of(const struct ui *ui, const struct call *call)
 {
-	return series->by_time ? call->end_tsc - call->first_tsc : call->end_idx - call->first_idx;
+	return ranks_by_time(ui) ? call->end_tsc - call->first_tsc
+				 : call->end_idx - call->first_idx;
 }
 
 DEFINE_ACTION(funcs_slowest)
@@ -134,18 +133,18 @@ DEFINE_ACTION(funcs_slowest)
 	struct slowest slowest;
 	if (ui->view != VIEW_SERIES)
 		TRY(begin(ui));
-	TRY(call_series_slowest(series->calls, series->by_time,
+	TRY(call_series_slowest(series->calls, ranks_by_time(ui),
 				ui_begin_work(ui, "looking for the slowest call"), &slowest));
 	if (!slowest.whole_count) {
 		ui_say(ui, ROLE_WARNING, "the trace has no call of it from start to end");
 		return NULL;
 	}
 
-	uint64_t length = length_of(series, &slowest.call);
+	uint64_t length = length_of(ui, &slowest.call);
 	ui_say(ui, ROLE_MESSAGE, "the slowest of %s: %s",
 	       label_count(slowest.whole_count, "call").text,
-	       series->by_time ? label_duration(ui->index, length).text
-			       : label_count(length, "instruction").text);
+	       ranks_by_time(ui) ? label_duration(ui->index, length).text
+				 : label_count(length, "instruction").text);
 	if (slowest.cut_count)
 		ui_say(ui, ROLE_MESSAGE, "left out %s cut short",
 		       format_count(slowest.cut_count).text);
@@ -220,7 +219,7 @@ static struct layout lay_out(const struct ui *ui, const struct page *page, int c
 		const struct call *call = entry->row;
 		int digits = strlen(format_count(call->end_idx - call->first_idx).text);
 		layout.insn_cols = MAX(layout.insn_cols, digits + 1);
-		layout.longest = MAX(layout.longest, length_of(series, call));
+		layout.longest = MAX(layout.longest, length_of(ui, call));
 		if (layout.duration_cols)
 			layout.duration_cols =
 				MAX(layout.duration_cols,
@@ -263,7 +262,7 @@ static void draw_call(const struct ui *ui, const struct layout *layout, const st
 	pane_number(&row, layout->insn_cols, ROLE_TEXT, insns.text);
 	pane_number(&row, layout->duration_cols,
 		    call->end_tsc > call->first_tsc ? ROLE_TIME : ROLE_MUTED, duration.text);
-	meter_bar(&row, layout->bar_cols, length_of(series, call), layout->longest);
+	meter_bar(&row, layout->bar_cols, length_of(ui, call), layout->longest);
 
 	DEINIT(text_deinit) struct text flags = { 0 };
 	call_flags_format(&flags, call->flags);
