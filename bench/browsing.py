@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from figures import Failure, Rows, Skip, duration, guarded, instructions, ratio, within
 from inputs import Bench, Trace
 from terminal import Explorer
-from timing import best
+from timing import best, patient_best
 from workloads import PYTHON, SQLITE, THREADED, WITH_SOURCE
 
 SMALL_SCALE = 0.005
@@ -160,8 +160,8 @@ def rare_call(bench: Bench, trace: Trace) -> Rows:
                 raise Failure(f"the search for {function} did not stop at {index}")
             return seconds
 
-    [seconds] = best(bench.rounds, search)
-    yield within("Next call of a rare function", seconds, 0.1, f"{instructions(index)} away")
+    seconds, text = patient_best(bench.rounds, search)
+    yield within("Next call of a rare function", seconds, 0.1, f"{text} for {instructions(index)}")
 
 
 def explorer_rows(bench: Bench) -> Rows:

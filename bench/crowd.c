@@ -15,7 +15,8 @@ enum {
 	PT_TYPE = 8,
 	PAGE = 4096,
 	PSB_PERIOD = 16 << 10,
-	LOOPS_PER_TURN = 400,
+	PASSES_PER_TURN = 400,
+	PASSES_PER_ERROR = 4,
 	MOST_ERRORS_PER_TURN = 100,
 	MOST_TURN_BYTES = 8 << 10,
 	TICKS_PER_STEP = 500,
@@ -132,11 +133,10 @@ static void take_turn(struct crowd *crowd, uint32_t turn)
 	struct cpu *cpu = &crowd->cpus[crowd->now.cpu];
 
 	write_sideband(crowd, PERF_RECORD_SWITCH, 0, (struct bytes){ 0 }, NULL);
-	uint32_t parts = shape->errors_per_turn ?: 1;
-	for (uint32_t i = 0; i < parts; i++) {
+	uint32_t passes = shape->errors_per_turn ? PASSES_PER_ERROR : PASSES_PER_TURN;
+	for (uint32_t i = 0; i < MAX(shape->errors_per_turn, 1u); i++) {
 		stamp_time(crowd, cpu);
-		run_loop(crowd, &cpu->pt, mapping_address(turn % shape->mappings),
-			 LOOPS_PER_TURN / parts);
+		run_loop(crowd, &cpu->pt, mapping_address(turn % shape->mappings), passes);
 		if (shape->errors_per_turn) {
 			pt_write_ip(&cpu->pt, PT_TIP_PGE, UNMAPPED);
 			pt_write_disable(&cpu->pt);

@@ -10,21 +10,11 @@ from pathlib import Path
 from figures import Failure, Row, Rows, Skip, duration, guarded, instructions, ratio, speedup
 from figures import within
 from inputs import Bench, Trace
-from timing import Command, best, elapsed, output
+from timing import Command, best, elapsed, output, patient_best
 from workloads import SQLITE, STARTUP, need
 
-ROUNDS_SECONDS = 30
 QUICK_DUMP_SCALE = 0.0005
 PT_LOAD = 1
-
-
-def patient_best(bench: Bench, trial: Callable[[], float]) -> tuple[float, str]:
-    """These take long, so there are no more rounds once ROUNDS_SECONDS are spent. Says so."""
-    times: list[float] = []
-    while len(times) < bench.rounds and sum(times) < ROUNDS_SECONDS:
-        times.append(trial())
-    remark = "" if len(times) == bench.rounds else f" (best of {len(times)})"
-    return min(times), duration(min(times)) + remark
 
 
 def perf_script(trace: Trace, *options: str) -> Command:
@@ -85,7 +75,7 @@ def lldb_seconds(command: Command, insns: int) -> float:
 def beside(bench: Bench, label: str, ours: float, trial: Callable[[], float]) -> Rows:
     if bench.is_quick:
         raise Skip("it cannot be quick")
-    theirs, text = patient_best(bench, trial)
+    theirs, text = patient_best(bench.rounds, trial)
     yield Row(label, ratio(theirs / ours), text)
 
 
@@ -106,7 +96,7 @@ def startup(bench: Bench) -> Rows:
 def dump(bench: Bench) -> Rows:
     trace = bench.trace(SQLITE, QUICK_DUMP_SCALE) if bench.is_quick else bench.trace(STARTUP, 1)
     size = instructions(bench.count(trace))
-    theirs, text = patient_best(bench, lambda: elapsed(perf_script(trace, "--itrace=i0ns")))
+    theirs, text = patient_best(bench.rounds, lambda: elapsed(perf_script(trace, "--itrace=i0ns")))
     forms: dict[str, list[str]] = {
         "with symbols": ["--fields=tsc,ip,function,object"],
         "with disassembly too": [],

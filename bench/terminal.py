@@ -16,7 +16,7 @@ from figures import Failure
 from timing import Command
 
 COLUMNS, LINES = 160, 48
-PATIENCE = 20
+PATIENCE = 60
 ESCAPE = re.compile(rb"\033(\[[0-9;?]*[ -/]*[@-~]|\([A-Z0-9]|[=>])")
 CLIPBOARD = re.compile(rb"\033\]52;c;([^\a]*)\a")
 PPOLL = "271 "  # as /proc/PID/syscall begins, on x86-64

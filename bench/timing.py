@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from figures import Failure
+from figures import Failure, duration
 
 Command = Sequence[str | Path]
+ROUNDS_SECONDS = 30
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -61,3 +62,12 @@ def best(rounds: int, *trials: Callable[[], float]) -> list[float]:
     """The least result of each. They take turns, so that a busy spell affects them alike."""
     results = [[trial() for trial in trials] for _ in range(rounds)]
     return [min(column) for column in zip(*results)]
+
+
+def patient_best(rounds: int, trial: Callable[[], float]) -> tuple[float, str]:
+    """No round begins once ROUNDS_SECONDS are spent. The text gives the time, and says if so."""
+    times: list[float] = []
+    while len(times) < rounds and sum(times) < ROUNDS_SECONDS:
+        times.append(trial())
+    remark = "" if len(times) == rounds else f" (best of {len(times)})"
+    return min(times), duration(min(times)) + remark

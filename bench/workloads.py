@@ -1,4 +1,4 @@
-"""The programs that are traced. At a scale of 1, each runs a little over a billion instructions."""
+"""The programs that are traced. At a scale of 1, each runs 1 to 1.5 billion instructions."""
 
 import random
 import shutil
@@ -137,7 +137,7 @@ def with_source(scale: float, scratch: Path) -> list[str]:
             out.write("int main(int argc, char **argv) { static long p[1000];\n")
             out.write(f"for (int i = atoi(argv[1]); i--;) {{\n{calls}}} }}\n")
         subprocess.run([need("gcc", "gcc"), "-g", "-fwrapv", "-o", program, source], check=True)
-    return [str(program), str(times(2800, scale))]
+    return [str(program), str(times(3400, scale))]
 
 
 PYTHON = Workload("python3", python)
