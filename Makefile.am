@@ -77,7 +77,9 @@ libcore_a_SOURCES = \
 	decode/skim_quick.c \
 	decode/skim_state.h \
 	decode/space.c decode/space.h \
+	decode/stack_fibers.c decode/stack_fibers.h \
 	decode/stack_judge.c decode/stack_judge.h \
+	decode/stack_paths.c decode/stack_paths.h \
 	decode/stack_plan.c decode/stack_plan.h \
 	decode/stream.c decode/stream.h \
 	decode/symbols.c decode/symbols.h \

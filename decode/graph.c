@@ -140,7 +140,7 @@ static uint64_t direct_target(const struct block *block)
 static enum node_kind kind_of(const struct block *last)
 {
 	if (needs_no_packet(last))
-		return NODE_JUMP;
+		return last->exit == TRANSFER_JUMP ? NODE_JUMP : NODE_UNUSUAL;
 	if (last->class == INSN_COND_JUMP)
 		return NODE_BRANCH;
 	if (last->exit == TRANSFER_CALL)

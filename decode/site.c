@@ -9,16 +9,17 @@ static bool is_speculation_trap(const uint8_t *bytes, size_t size)
 	return size >= sizeof(trap) && !memcmp(bytes, trap, sizeof(trap));
 }
 
-static bool is_retpoline_end(const uint8_t *bytes, size_t size)
+static bool is_retpoline_end(struct bytes code)
 {
-	return size >= RETPOLINE_END_SIZE && (bytes[0] & 0xfb) == 0x48 && bytes[1] == 0x89 &&
+	const uint8_t *bytes = code.at;
+	return code.size >= RETPOLINE_END_SIZE && (bytes[0] & 0xfb) == 0x48 && bytes[1] == 0x89 &&
 	       (bytes[2] & 0xc7) == 0x04 && bytes[3] == 0x24 && bytes[4] == 0xc3;
 }
 
 /* Compilers also put them inline, where no symbol marks them. */
 static bool is_in_retpoline(struct bytes code)
 {
-	return is_retpoline_end(code.at, code.size) ||
+	return is_retpoline_end(code) ||
 	       (code.size > CALL_SIZE && code.at[0] == 0xe8 &&
 		is_speculation_trap(code.at + CALL_SIZE, code.size - CALL_SIZE));
 }
@@ -42,19 +43,20 @@ struct site site_at(struct code_view *code, uint64_t ip)
 	} else if (function->kind != FUNCTION_NORMAL) {
 		flags |= SITE_STUB;
 	} else if (function->offset == offset) {
-		flags |= SITE_ENTRY;
+		flags = SITE_ENTRY; /* even if it begins with an inline retpoline */
 	}
 	return (struct site){ ip, function, (int32_t)(offset - function->offset), flags };
 }
 
-/* Only its name tells such a function's last branch from a plain return to the same address. */
-static enum transfer_kind context_switch_or(const struct function *function,
-					    enum transfer_kind plain)
+/* Only its name tells such a function's last branch from a plain one to the same address. */
+static enum transfer_kind named_exit_or(const struct function *function, enum transfer_kind plain)
 {
 	static const struct {
 		const char *symbol;
 		enum transfer_kind kind;
-	} switchers[] = {
+	} exits[] = {
+		{ "setjmp", TRANSFER_SET_JUMP },
+		{ "sigsetjmp", TRANSFER_SET_JUMP },
 		{ "swapcontext", TRANSFER_SWAP_CONTEXT },
 		{ "setcontext", TRANSFER_SET_CONTEXT },
 		{ "jump_fcontext", TRANSFER_SWAP_CONTEXT }, /* Boost.Context, and PHP's fibers */
@@ -63,10 +65,19 @@ static enum transfer_kind context_switch_or(const struct function *function,
 		{ "libucontext_setcontext", TRANSFER_SET_CONTEXT },
 	};
 	const char *symbol = function_symbol(function);
-	for (size_t i = 0; symbol && i < ARRAY_LEN(switchers); i++)
-		if (!strcmp(symbol + strspn(symbol, "_"), switchers[i].symbol))
-			return switchers[i].kind;
+	for (size_t i = 0; symbol && i < ARRAY_LEN(exits); i++)
+		if (!strcmp(symbol + strspn(symbol, "_"), exits[i].symbol))
+			return exits[i].kind;
 	return plain;
+}
+
+/* glibc's ends by jumping to a helper, which may have no name. */
+static bool jumps_out_of_setjmp(const struct block *block)
+{
+	const struct function *function = block->site.function;
+	uint64_t target = block->offset + (block->target - block->ip);
+	return (target < function->offset || target >= function->end) &&
+	       named_exit_or(function, TRANSFER_JUMP) == TRANSFER_SET_JUMP;
 }
 
 static bool is_true_call(const struct block *block, struct code_view *code)
@@ -84,9 +95,10 @@ enum transfer_kind block_exit(const struct block *block, struct code_view *code)
 	case INSN_CALL:
 		return is_true_call(block, code) ? TRANSFER_CALL : TRANSFER_JUMP;
 	case INSN_RETURN:
-		if (is_retpoline_end(block->bytes, block->starts[block->count]))
+		/* A PSB or an interrupt can leave the return in a block of its own. */
+		if (is_retpoline_end(code_at(code, block_end(block) - RETPOLINE_END_SIZE)))
 			return TRANSFER_RETPOLINE;
-		return context_switch_or(function, TRANSFER_RETURN);
+		return named_exit_or(function, TRANSFER_RETURN);
 	case INSN_FAR_CALL:
 		return TRANSFER_ENTER;
 	case INSN_FAR_RETURN:
@@ -94,10 +106,10 @@ enum transfer_kind block_exit(const struct block *block, struct code_view *code)
 	case INSN_JUMP:
 	case INSN_FAR_JUMP:
 		if (block->is_direct)
-			return TRANSFER_JUMP;
+			return jumps_out_of_setjmp(block) ? TRANSFER_SET_JUMP : TRANSFER_JUMP;
 		return function->kind == FUNCTION_BINDER
 			       ? TRANSFER_BIND
-			       : context_switch_or(function, TRANSFER_INDIRECT_JUMP);
+			       : named_exit_or(function, TRANSFER_INDIRECT_JUMP);
 	default:
 		return TRANSFER_JUMP;
 	}

@@ -1,45 +1,9 @@
 #include "decode/stack_judge.h"
 
-#include <xxhash.h>
-
-/* A search that may find nothing stops here, so that it cannot make deep recursion quadratic. */
-enum { MOST_SEARCHED = 4096 };
-
-void paths_deinit(struct paths *paths)
-{
-	array_deinit(&paths->all);
-	map_deinit(&paths->by_content);
-}
-
 void stack_judge_deinit(struct stack_judge *judge)
 {
-	array_each(queue, &judge->queues)
-		array_deinit(&queue->paths);
-	array_deinit(&judge->queues);
-	map_deinit(&judge->queue_by_ip);
-}
-
-static uint64_t extend_path(struct paths *paths, uint64_t parent, const struct frame *frame)
-{
-	uint64_t facts[] = { parent, (uintptr_t)frame->function, frame->return_ip, frame->role };
-	uint64_t key = XXH3_64bits(facts, sizeof(facts));
-	for (uint64_t number; (number = map_get(&paths->by_content, key)); key++) {
-		const struct path *path = path_at(paths, number);
-		if (path->parent == parent && path->function == frame->function &&
-		    path->return_ip == frame->return_ip && path->role == frame->role)
-			return number;
-	}
-	array_add(&paths->all, { parent, frame->function, frame->return_ip, frame->role });
-	map_put(&paths->by_content, key, paths->all.count);
-	return paths->all.count;
-}
-
-static uint64_t path_of(struct paths *paths, const struct frame *frames, size_t count)
-{
-	uint64_t path = 0;
-	for (size_t i = 0; i < count; i++)
-		path = extend_path(paths, path, &frames[i]);
-	return path;
+	fibers_deinit(&judge->fibers);
+	array_deinit(&judge->targets);
 }
 
 /* The frame that the newest chain of tail calls began with. */
@@ -53,37 +17,56 @@ static const struct frame *chain_base(const struct call_stack *stack)
 static void suspend(struct stack_judge *judge, const struct call_stack *stack)
 {
 	const struct frame *base = chain_base(stack);
-	if (base->role != FRAME_CALLED)
-		return;
-	size_t number = map_get(&judge->queue_by_ip, base->return_ip);
-	if (!number) {
-		array_add(&judge->queues, { 0 });
-		map_put(&judge->queue_by_ip, base->return_ip, number = judge->queues.count);
-	}
-	struct fiber_queue *queue = &judge->queues.at[number - 1];
-	uint64_t path = path_of(judge->paths, stack->frames.at, base - stack->frames.at);
-	queue->changes += queue->paths.count > queue->taken && *array_last(&queue->paths) != path;
-	array_add(&queue->paths, path);
+	if (base->role == FRAME_CALLED)
+		fibers_suspend(&judge->fibers, base->return_ip,
+			       path_of(judge->paths, stack->frames.at, base - stack->frames.at));
 }
 
-/* Of stacks that wait at one address, schedulers mostly take the one that has waited longest. */
-static bool find_suspended(struct stack_judge *judge, uint64_t ip, struct verdict *verdict)
+/* Every lineage that a verdict begins is noted here. */
+static struct verdict new_stack(struct stack_judge *judge, unsigned flags, bool is_rooted)
 {
-	size_t number = map_get(&judge->queue_by_ip, ip);
-	struct fiber_queue *queue = number ? &judge->queues.at[number - 1] : NULL;
-	if (!queue || queue->taken == queue->paths.count)
-		return false;
-	uint64_t path = queue->paths.at[queue->taken++];
-	*verdict = (struct verdict){ VERDICT_OLD_STACK, queue->changes ? CALL_AMBIGUOUS : 0, path };
+	judge->is_rooted = is_rooted;
+	judge->choice.is_tie = false;
+	return (struct verdict){ VERDICT_NEW_STACK, flags };
+}
 
-	size_t left = queue->paths.count - queue->taken;
-	queue->changes -= left && queue->paths.at[queue->taken] != path;
-	if (left <= queue->taken) {
-		memmove(queue->paths.at, queue->paths.at + queue->taken, left * sizeof(path));
-		queue->paths.count = left;
-		queue->taken = 0;
-	}
+/* Put the stack aside, unless it is given up. Returns the flags of its frames. */
+static unsigned switch_away(struct stack_judge *judge, const struct call_stack *stack,
+			    const struct transfer *transfer)
+{
+	if (transfer->kind == TRANSFER_SET_CONTEXT)
+		return CALL_UNWOUND;
+	suspend(judge, stack);
+	return CALL_SUSPENDED;
+}
+
+static struct verdict chosen_stack(const struct stack_judge *judge, unsigned flags, uint64_t path)
+{
+	return (struct verdict){ VERDICT_OLD_STACK,
+				 flags | (judge->choice.is_tie ? CALL_AMBIGUOUS : 0), path };
+}
+
+static bool find_suspended(struct stack_judge *judge, const struct call_stack *stack,
+			   const struct transfer *transfer, struct verdict *verdict)
+{
+	if (!fibers_resume(&judge->fibers, transfer->to.ip, &judge->choice))
+		return false;
+	judge->is_rooted = true;
+	*verdict = chosen_stack(judge, switch_away(judge, stack, transfer), judge->choice.path);
 	return true;
+}
+
+/* Fibers that yield in one place are a tie, until a return shows which of them is running. */
+static bool settle_tie(struct stack_judge *judge, const struct call_stack *stack,
+		       const struct site *to, struct verdict *verdict)
+{
+	const struct frame *base = chain_base(stack);
+	if (!judge->choice.is_tie || !(base->flags & CALL_RESUMED))
+		return false;
+	uint64_t path = fibers_choose_again(&judge->fibers, judge->paths, &judge->choice,
+					    base + 1 - stack->frames.at, to->ip);
+	*verdict = chosen_stack(judge, CALL_SUSPENDED, path);
+	return path;
 }
 
 static struct verdict unwind(const struct call_stack *stack, const struct frame *oldest_closed,
@@ -137,13 +120,56 @@ static bool find_live(const struct call_stack *stack, const struct site *to,
 	return frame;
 }
 
-/* As after a longjmp. In recursion, the branches do not say which call it was: take the newest. */
-static struct verdict unwind_to_function(const struct call_stack *stack,
-					 const struct function *function, size_t open_calls)
+static void forget_ended_targets(struct stack_judge *judge, const struct call_stack *stack)
 {
-	const struct frame *frame = array_last(&stack->frames);
-	while (frame->function != function)
-		frame--;
+	for (; judge->targets.count; judge->targets.count--) {
+		const struct jump_target *target = array_last(&judge->targets);
+		if (target->at < stack->frames.count &&
+		    stack->frames.at[target->at].id == target->id)
+			break;
+	}
+}
+
+/* The newest frame, from place `least` up, that a longjmp to `ip` can go back to; or NULL. */
+static const struct frame *find_target(struct stack_judge *judge, const struct call_stack *stack,
+				       uint64_t ip, size_t least)
+{
+	forget_ended_targets(judge, stack);
+	for (size_t above = 0; above < MIN(judge->targets.count, MOST_SEARCHED); above++) {
+		const struct jump_target *target = array_last(&judge->targets) - above;
+		if (target->at < least)
+			break;
+		if (target->ip == ip)
+			return &stack->frames.at[target->at];
+	}
+	return NULL;
+}
+
+/* setjmp returns, or jumps to the code that will. */
+static struct verdict judge_setjmp(struct stack_judge *judge, const struct call_stack *stack,
+				   const struct site *to)
+{
+	const struct frame *base = chain_base(stack);
+	size_t at = base - stack->frames.at - 1;
+	if (base->role == FRAME_CALLED && !find_target(judge, stack, base->return_ip, at))
+		array_add(&judge->targets, { at, base[-1].id, base->return_ip });
+	if (returns_to(base, to))
+		return unwind(stack, base, 0);
+	if (to->flags & SITE_STUB)
+		return (struct verdict){ VERDICT_UNWIND };
+	bool is_return = base->role == FRAME_BOTTOM && !(to->flags & SITE_ENTRY);
+	return (struct verdict){ is_return ? VERDICT_CALLER : VERDICT_TAIL_CALL };
+}
+
+/* As after a longjmp. In recursion the branches do not say to which call: take the newest of those
+ * that called setjmp there, or else of all. */
+static struct verdict unwind_to_function(struct stack_judge *judge, const struct call_stack *stack,
+					 const struct site *to, size_t open_calls)
+{
+	const struct frame *frame = find_target(judge, stack, to->ip, 0);
+	if (!frame)
+		for (frame = array_last(&stack->frames); frame->function != to->function;)
+			frame--;
 	bool is_in_doubt = open_calls > 1 && frame != array_last(&stack->frames);
 	return unwind(stack, frame + 1, CALL_UNWOUND | (is_in_doubt ? CALL_AMBIGUOUS : 0));
 }
@@ -154,72 +180,105 @@ static bool is_jump(enum transfer_kind kind)
 	       kind != TRANSFER_SET_CONTEXT;
 }
 
-/* Flow is in the middle of a function that is on no stack that we know. */
-static struct verdict judge_stranger(const struct stack_judge *judge,
+/* The function that makes the jump may have no name, but one of its callers is exported. */
+static bool is_unwinding(const struct call_stack *stack)
+{
+	enum { MOST_UNWINDER_FRAMES = 3 };
+	for (size_t above = 0; above < MIN(stack->frames.count, MOST_UNWINDER_FRAMES); above++) {
+		const struct function *function = (array_last(&stack->frames) - above)->function;
+		const char *symbol = function ? function_symbol(function) : NULL;
+		if (symbol && (strstr(symbol, "longjmp") || !strncmp(symbol, "_Unwind_", 8)))
+			return true;
+	}
+	return false;
+}
+
+/* Flow is in a function that is on no stack that we know. */
+static struct verdict judge_stranger(struct stack_judge *judge, const struct call_stack *stack,
 				     const struct transfer *transfer)
 {
 	unsigned flags = transfer->to.flags;
-	if (is_jump(transfer->kind) && (flags & (SITE_PART | SITE_STUB)))
+	bool goes_deeper = is_jump(transfer->kind) && !is_unwinding(stack);
+	if (goes_deeper && (flags & (SITE_PART | SITE_STUB)))
 		return (struct verdict){ VERDICT_UNWIND };
-	if (is_jump(transfer->kind) || (flags & SITE_ENTRY))
+	if (goes_deeper || (flags & SITE_ENTRY))
 		return (struct verdict){ VERDICT_TAIL_CALL,
 					 flags & (SITE_ENTRY | SITE_UNKNOWN) ? 0 : CALL_AMBIGUOUS };
 	if (judge->is_rooted || transfer->kind == TRANSFER_SWAP_CONTEXT)
-		return (struct verdict){ VERDICT_NEW_STACK };
+		return new_stack(judge, switch_away(judge, stack, transfer), true);
 	return (struct verdict){ VERDICT_CALLER, CALL_UNWOUND | CALL_AMBIGUOUS };
+}
+
+/* makecontext has a fiber's first function return to the start of another, which is no caller. */
+static struct verdict judge_leaving_bottom(struct stack_judge *judge, const struct site *to)
+{
+	if (judge->is_rooted && (to->flags & SITE_ENTRY))
+		return new_stack(judge, 0, true);
+	judge->is_rooted = false;
+	return (struct verdict){ VERDICT_CALLER };
+}
+
+/* A frame that was guessed after a gap has returned elsewhere, so its callers were not these. */
+static struct verdict judge_wrong_guess(struct stack_judge *judge, const struct call_stack *stack,
+					const struct site *to, size_t open_calls)
+{
+	const struct frame *frame = chain_base(stack);
+	while (open_calls && frame > stack->frames.at && frame[-1].function != to->function)
+		frame--;
+	if (open_calls && frame > stack->frames.at)
+		return unwind(stack, frame, CALL_CUT_END);
+	return new_stack(judge, CALL_CUT_END, false);
 }
 
 static struct verdict judge_landing(struct stack_judge *judge, const struct call_stack *stack,
 				    const struct transfer *transfer, size_t open_calls)
 {
 	const struct site *to = &transfer->to;
+	const struct frame *base = chain_base(stack);
 	bool is_switch =
 		transfer->kind == TRANSFER_SWAP_CONTEXT || transfer->kind == TRANSFER_SET_CONTEXT;
+	bool is_return = !is_jump(transfer->kind) && !is_switch;
 	struct verdict verdict;
-	if (is_switch && find_suspended(judge, to->ip, &verdict))
+	if (is_switch && find_suspended(judge, stack, transfer, &verdict))
 		return verdict;
 	if (is_switch && (to->flags & SITE_ENTRY))
-		return (struct verdict){ VERDICT_NEW_STACK };
-	if (find_live(stack, to, &verdict) || find_suspended(judge, to->ip, &verdict))
+		return new_stack(judge, switch_away(judge, stack, transfer), true);
+	if (is_return && settle_tie(judge, stack, to, &verdict))
+		return verdict;
+	if (is_return && (base->flags & CALL_GUESSED) && base->role != FRAME_BOTTOM)
+		return judge_wrong_guess(judge, stack, to, open_calls);
+	if (find_live(stack, to, &verdict) || find_suspended(judge, stack, transfer, &verdict))
 		return verdict;
 
-	if (!is_jump(transfer->kind) && !is_switch && chain_base(stack)->role == FRAME_BOTTOM)
-		return (struct verdict){ VERDICT_CALLER };
+	/* A trace that began in a signal handler goes on in the function that was interrupted. */
+	bool ends_handler = transfer->kind == TRANSFER_RESUME && !judge->is_rooted && !open_calls;
+	if ((is_return || ends_handler) && base->role == FRAME_BOTTOM)
+		return judge_leaving_bottom(judge, to);
 	if (open_calls && !(to->flags & SITE_ENTRY))
-		return unwind_to_function(stack, to->function, open_calls);
-	return judge_stranger(judge, transfer);
+		return unwind_to_function(judge, stack, to, open_calls);
+	return judge_stranger(judge, stack, transfer);
 }
 
 /* After a gap, guess that a function which was on the stack is still the same call. */
-static struct verdict judge_beginning(const struct stack_judge *judge, const struct site *to)
+static struct verdict judge_beginning(struct stack_judge *judge, const struct site *to)
 {
+	struct verdict verdict = new_stack(judge, 0, to->flags & (SITE_ENTRY | SITE_UNKNOWN));
 	for (size_t i = 0; i < ARRAY_LEN(judge->before_gaps) && !(to->flags & SITE_ENTRY); i++)
 		for (uint64_t path = judge->before_gaps[i].path; path;
 		     path = path_at(judge->paths, path)->parent)
 			if (path_at(judge->paths, path)->function == to->function)
 				return (struct verdict){ VERDICT_OLD_STACK, 0, path };
-	return (struct verdict){ VERDICT_NEW_STACK };
+	return verdict;
 }
 
 struct verdict stack_judge(struct stack_judge *judge, const struct call_stack *stack,
 			   const struct transfer *transfer, size_t open_calls)
 {
-	bool is_live = stack->frames.count;
-	struct verdict verdict = is_live ? judge_landing(judge, stack, transfer, open_calls)
-					 : judge_beginning(judge, &transfer->to);
-	if (verdict.kind == VERDICT_CALLER)
-		judge->is_rooted = false;
-	if (verdict.kind != VERDICT_NEW_STACK && verdict.kind != VERDICT_OLD_STACK)
-		return verdict;
-
-	judge->is_rooted = is_live || (transfer->to.flags & (SITE_ENTRY | SITE_UNKNOWN));
-	if (is_live && transfer->kind != TRANSFER_SET_CONTEXT) {
-		suspend(judge, stack);
-		verdict.flags |= CALL_SUSPENDED;
-	} else {
-		verdict.flags |= CALL_UNWOUND;
-	}
-	return verdict;
+	if (!stack->frames.count)
+		return judge_beginning(judge, &transfer->to);
+	if (transfer->kind == TRANSFER_SET_JUMP)
+		return judge_setjmp(judge, stack, &transfer->to);
+	return judge_landing(judge, stack, transfer, open_calls);
 }
 
 void stack_judge_gap(struct stack_judge *judge, const struct call_stack *stack,

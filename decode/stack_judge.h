@@ -7,35 +7,13 @@
 #ifndef DECODE_STACK_JUDGE_H
 #define DECODE_STACK_JUDGE_H
 
-#include "base/map.h"
 #include "decode/call_stack.h"
+#include "decode/stack_fibers.h"
 
-/* A stack, as its newest frame and the path below that. Equal stacks are one path. */
-struct path {
-	uint64_t parent; /* 0 for none; paths are numbered from 1 */
-	const struct function *function;
-	uint64_t return_ip;
-	enum frame_role role;
-};
-
-/* A zeroed one is empty. All threads share it. */
-struct paths {
-	ARRAY(struct path) all;
-	struct map by_content;
-};
-
-void paths_deinit(struct paths *paths);
-
-static inline const struct path *path_at(const struct paths *paths, uint64_t number)
-{
-	return &paths->all.at[number - 1];
-}
-
-/* Suspended stacks that wait at one address, in the order in which they came. */
-struct fiber_queue {
-	ARRAY(uint64_t) paths;
-	size_t taken;
-	size_t changes; /* how many of those that wait differ from the one before */
+/* The frame at this place in the stack called setjmp, which returned to `ip`. */
+struct jump_target {
+	size_t at;
+	uint64_t id, ip;
 };
 
 struct cut_stack {
@@ -46,15 +24,17 @@ struct cut_stack {
 /* For one thread. Zero it and set `paths`. */
 struct stack_judge {
 	struct paths *paths;
-	ARRAY(struct fiber_queue) queues;
-	struct map queue_by_ip;
-	struct cut_stack before_gaps[4]; /* the latest first */
+	struct fibers fibers;
+	struct fiber_choice choice;	   /* with which the lineage began */
+	ARRAY(struct jump_target) targets; /* the oldest frames' first */
+	struct cut_stack before_gaps[4];   /* the latest first */
 	bool is_rooted; /* the lineage began at a function's entry, so it hides no callers */
 };
 
 void stack_judge_deinit(struct stack_judge *judge);
 
-/* `stack` is whole, and `open_calls` of its frames are in the function that flow has reached. */
+/* `stack` is whole, no two of its frames ever share an id, and `open_calls` of them are in the
+ * function that flow has reached. */
 struct verdict stack_judge(struct stack_judge *judge, const struct call_stack *stack,
 			   const struct transfer *transfer, size_t open_calls);
 

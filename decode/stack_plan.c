@@ -51,8 +51,7 @@ enum plan stack_plan_tail_call(const struct frame *frames, size_t count,
 	if (!length)
 		return PLAN_NEEDS_OLDER;
 
-	/* Going back to a function of the chain closes the chain to there, which bounds its depth.
-	 */
+	/* Going back to a function of the chain closes it to there, which bounds its depth. */
 	for (size_t closes = 1; closes <= length; closes++) {
 		const struct frame *frame = &frames[count - closes];
 		if (frame->function != transfer->to.function)
@@ -129,18 +128,23 @@ static enum plan plan_coming_back(const struct frame *frames, size_t count,
 static enum plan plan_leaving_kernel(const struct frame *frames, size_t count,
 				     const struct transfer *transfer, struct move *move)
 {
+	/* Linux serialises the CPU, and lets NMIs in again, by an iret to the next instruction. */
+	bool stays = count && frames[count - 1].function == transfer->to.function &&
+		     transfer->to.function;
 	for (size_t above = 0; above < MOST_KERNEL_FRAMES; above++) {
 		if (above == count)
 			return PLAN_NEEDS_OLDER;
 		enum frame_role role = frames[count - 1 - above].role;
 		if (role == FRAME_BOTTOM)
 			break;
-		if (role == FRAME_INTERRUPTED) {
-			move->closes = above;
-			return plan_coming_back(frames, count - above, transfer, move);
-		}
+		if (role != FRAME_INTERRUPTED)
+			continue;
+		if (stays && !is_back_at(&frames[count - 1 - above], &transfer->to))
+			break;
+		move->closes = above;
+		return plan_coming_back(frames, count - above, transfer, move);
 	}
-	return plan_return(frames, count, &transfer->to, move);
+	return stays ? PLAN_MADE : plan_return(frames, count, &transfer->to, move);
 }
 
 static enum plan plan_pausing(const struct frame *frames, size_t count,

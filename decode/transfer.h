@@ -27,6 +27,7 @@ enum transfer_kind {
 	TRANSFER_INDIRECT_JUMP,
 	TRANSFER_RETPOLINE,    /* a return that stands for an indirect jump */
 	TRANSFER_BIND,	       /* from the PLT to the dynamic linker's lazy resolver */
+	TRANSFER_SET_JUMP,     /* out of setjmp, whose caller a longjmp may come back to */
 	TRANSFER_SWAP_CONTEXT, /* the end of swapcontext or its like */
 	TRANSFER_SET_CONTEXT,  /* the same, but the old context is given up */
 	TRANSFER_ENTER,	       /* into a traced kernel */
