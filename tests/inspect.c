@@ -117,3 +117,14 @@ void assert_truth(const struct synth *synth, struct index *index)
 		}
 	}
 }
+
+void assert_same_as_plain_table(void **state, const char *table, const char *rest)
+{
+	CLEANUP(free) char *direct = xasprintf("SELECT * FROM %s %s", table, rest);
+	CLEANUP(free)
+	char *copied = xasprintf(
+		"WITH copy AS MATERIALIZED (SELECT * FROM %s LIMIT 1e9) SELECT * FROM copy %s",
+		table, rest);
+	CLEANUP(free) char *expected = query_text(subject_index(state), copied);
+	assert_query(direct, expected);
+}

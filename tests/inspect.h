@@ -34,6 +34,9 @@ void assert_text_at(char *text, const char *expected, const char *file, int line
 #define assert_steps(thread, expected) \
 	assert_text(steps_text(subject_index(state), thread), expected)
 
+/* The same query over a copy of the table, which SQLite filters and sorts itself. */
+void assert_same_as_plain_table(void **state, const char *table, const char *rest);
+
 /* Every thread has exactly the instructions that `run` lines gave it. */
 void assert_truth(const struct synth *synth, struct index *index);
 

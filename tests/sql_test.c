@@ -28,18 +28,6 @@ TEST(conditions_and_order_are_pushed_down)
 		    "idx= thread=");
 }
 
-/* The same query over a copy of the table, which SQLite filters and sorts itself. */
-static void assert_same_as_plain_table(void **state, const char *table, const char *rest)
-{
-	CLEANUP(free) char *direct = xasprintf("SELECT * FROM %s %s", table, rest);
-	CLEANUP(free)
-	char *copied = xasprintf(
-		"WITH copy AS MATERIALIZED (SELECT * FROM %s LIMIT 1e9) SELECT * FROM copy %s",
-		table, rest);
-	CLEANUP(free) char *expected = query_text(subject_index(state), copied);
-	assert_query(direct, expected);
-}
-
 static char *with_column(const char *clause, const char *column)
 {
 	struct text text = { 0 };

@@ -108,4 +108,43 @@ interrupt_exit:
 	iretq
 end interrupt_entry
 
+function walk
+	test edi, edi
+	je walk_leaf
+	call walk
+after_walk:
+	ret
+walk_leaf:
+	call rax
+after_walk_leaf:
+	ret
+end walk
+
+function serialize
+	iretq
+after_serialize:
+	ret
+end serialize
+
+function system_entry
+	call rax
+after_system_call:
+	sysretq
+end system_entry
+
+function by_retpoline
+	call thunk
+after_thunk:
+	jmp by_retpoline
+thunk:
+	call thunk_end
+1:	pause
+	lfence
+	jmp 1b
+thunk_end:
+	mov [rsp], rax
+thunk_return:
+	ret
+end by_retpoline
+
 	.section .note.GNU-stack, "", @progbits
