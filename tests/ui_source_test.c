@@ -83,6 +83,9 @@ TEST(a_missing_file_keeps_its_counts_and_can_be_found_elsewhere)
 	rig_type(rig, ":read moved");
 	assert_selected(rig, "int total = 0;");
 	assert_shown(rig, "not checked against the binary");
+	recorded_run("sed s/total/sum/ moved/lined.c >other.c");
+	rig_type(rig, ":read other.c");
+	assert_selected(rig, "int sum = 0;");
 }
 
 TEST(any_bytes_are_shown_safely)

@@ -19,8 +19,9 @@ struct source {
 	const struct inlined_call *inlined; /* around the marked line */
 	size_t hot_rank;		    /* of the hot line that was last gone to */
 
-	char *elsewhere;		   /* a file or a folder that the user named */
-	const struct source_file *renamed; /* what that stands for, if it is a file */
+	/* Where the user said to look: a folder for all files, and another path for one. */
+	char *folder, *other_path;
+	const struct source_file *renamed;
 };
 
 static struct source *source_of(const struct ui *ui)
@@ -34,7 +35,8 @@ static void deinit(void *state)
 	line_counts_deinit(&source->page.counts);
 	source_text_deinit(&source->page.text);
 	scroller_deinit(&source->page.scroller);
-	free(source->elsewhere);
+	free(source->folder);
+	free(source->other_path);
 }
 
 /* The rows are the lines of the text, and then those beyond it that have code. 0 for none. */
@@ -85,12 +87,11 @@ static struct error *select_line(struct ui *ui, uint32_t line)
 static void read_text(struct ui *ui, const struct source_file *file)
 {
 	struct source *source = source_of(ui);
-	CLEANUP(free) char *found = NULL;
-	if (source->elsewhere && !source->renamed)
-		found = source_find_in(source->elsewhere, file->path);
+	CLEANUP(free)
+	char *found = source->folder ? source_find_in(source->folder, file->path) : NULL;
 	source_text_deinit(&source->page.text);
 	source_text_init(&source->page.text, ui->index, file,
-			 file == source->renamed ? source->elsewhere : found);
+			 file == source->renamed ? source->other_path : found);
 }
 
 static struct error *refresh_text(struct ui *ui)
@@ -328,9 +329,10 @@ DEFINE_ACTION(source_path)
 	if (stat(argument, &status))
 		return error_errno("cannot read '%s'", argument);
 
-	free(source->elsewhere);
-	source->elsewhere = xstrdup(argument);
-	source->renamed = S_ISDIR(status.st_mode) ? NULL : source->page.counts.file;
+	char **named = S_ISDIR(status.st_mode) ? &source->folder : &source->other_path;
+	free(*named);
+	*named = xstrdup(argument);
+	source->renamed = named == &source->folder ? NULL : source->page.counts.file;
 	read_text(ui, source->page.counts.file);
 	return select_line(ui, source_page_line(&source->page));
 }
