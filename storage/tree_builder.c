@@ -129,16 +129,29 @@ static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uin
 	*tree = copy.to;
 }
 
+static size_t count_at_least(const struct tree_builder *tree, uint64_t insns)
+{
+	size_t count = 0;
+	array_each(node, &tree->nodes)
+		count += node->cost.insns >= insns;
+	return count;
+}
+
 /* Each kept node can gain a folded child, so half the budget goes to the largest. */
 static uint64_t least_insns_kept(const struct tree_builder *tree)
 {
+	enum { STEPS = 16 };
 	size_t count_by_bits[65] = { 0 }, kept = 0;
 	array_each(node, &tree->nodes)
 		count_by_bits[node->cost.insns ? 64 - __builtin_clzll(node->cost.insns) : 0]++;
 	unsigned bits = 63;
 	while (bits && (kept += count_by_bits[bits]) <= TREE_BUDGET / 2)
 		bits--;
-	return (uint64_t)1 << bits;
+	uint64_t least = (uint64_t)1 << bits, step = least / 2 / STEPS;
+	/* In deep recursion, most nodes are within a factor of two of the largest. */
+	return least -
+	       step * BISECT(i, STEPS,
+			     count_at_least(tree, least - step * (i + 1)) > TREE_BUDGET / 2);
 }
 
 void tree_compact(struct tree_builder *tree, const struct tree_pins *pins)
