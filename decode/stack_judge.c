@@ -4,6 +4,7 @@ void stack_judge_deinit(struct stack_judge *judge)
 {
 	fibers_deinit(&judge->fibers);
 	array_deinit(&judge->targets);
+	map_deinit(&judge->landings);
 }
 
 /* The frame that the newest chain of tail calls began with. */
@@ -193,20 +194,34 @@ static bool is_unwinding(const struct call_stack *stack)
 	return false;
 }
 
+/* Coroutines that switch by longjmp would otherwise be taken for ever older callers. */
+static bool is_first_landing(struct stack_judge *judge, uint64_t ip)
+{
+	bool is_first = !map_get(&judge->landings, ip);
+	map_put(&judge->landings, ip, 1);
+	return is_first;
+}
+
 /* Flow is in a function that is on no stack that we know. */
 static struct verdict judge_stranger(struct stack_judge *judge, const struct call_stack *stack,
 				     const struct transfer *transfer)
 {
 	unsigned flags = transfer->to.flags;
-	bool goes_deeper = is_jump(transfer->kind) && !is_unwinding(stack);
+	bool unwinds = is_unwinding(stack), goes_deeper = is_jump(transfer->kind) && !unwinds;
 	if (goes_deeper && (flags & (SITE_PART | SITE_STUB)))
 		return (struct verdict){ VERDICT_UNWIND };
 	if (goes_deeper || (flags & SITE_ENTRY))
 		return (struct verdict){ VERDICT_TAIL_CALL,
 					 flags & (SITE_ENTRY | SITE_UNKNOWN) ? 0 : CALL_AMBIGUOUS };
-	if (judge->is_rooted || transfer->kind == TRANSFER_SWAP_CONTEXT)
-		return new_stack(judge, switch_away(judge, stack, transfer), true);
-	return (struct verdict){ VERDICT_CALLER, CALL_UNWOUND | CALL_AMBIGUOUS };
+	if (unwinds && !judge->is_rooted && is_first_landing(judge, transfer->to.ip))
+		return (struct verdict){ VERDICT_CALLER, CALL_UNWOUND | CALL_AMBIGUOUS };
+	/* A JIT compiler changes a return address to move the caller to its new code. */
+	if (transfer->kind == TRANSFER_RETURN && (flags & SITE_UNKNOWN))
+		return unwind(stack, chain_base(stack), CALL_AMBIGUOUS);
+
+	bool is_sure = judge->is_rooted || transfer->kind == TRANSFER_SWAP_CONTEXT;
+	return new_stack(
+		judge, switch_away(judge, stack, transfer) | (is_sure ? 0 : CALL_AMBIGUOUS), true);
 }
 
 /* makecontext has a fiber's first function return to the start of another, which is no caller. */

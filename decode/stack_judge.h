@@ -27,7 +27,8 @@ struct stack_judge {
 	struct fibers fibers;
 	struct fiber_choice choice;	   /* with which the lineage began */
 	ARRAY(struct jump_target) targets; /* the oldest frames' first */
-	struct cut_stack before_gaps[4];   /* the latest first */
+	struct map landings; /* addresses that were taken to be in a caller from before the trace */
+	struct cut_stack before_gaps[4]; /* the latest first */
 	bool is_rooted; /* the lineage began at a function's entry, so it hides no callers */
 };
 

@@ -40,6 +40,8 @@ class Snapshots(InputCase):
                 joined = self.snapshots((0, 300), (0, cut), (150, cut), (401, None))
                 self.assertEqual(self.addresses(joined), self.addresses("toy.data"))
                 self.assertEqual(self.errors(joined), [])
+                calls = "SELECT first_idx, last_idx, depth, function, flags FROM calls"
+                self.assertEqual(self.sql(joined, calls), self.sql("toy.data", calls))
 
     def test_a_hole_between_two_is_a_gap(self):
         joined = self.snapshots((0, 400), (801, None))

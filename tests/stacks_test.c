@@ -229,6 +229,14 @@ TEST(a_retpoline_can_be_split_by_a_psb_or_an_interrupt)
 	assert_tally("0 >by_retpoline:cut_end 1; 1 by_retpoline>leaf 1000");
 }
 
+TEST(a_return_into_new_generated_code_keeps_the_stack)
+{
+	SCRIPT("process 1; map 0x9000 4096 //anon; code 0x9000 90 c3; on system_entry; tip compute;"
+	       "tip 0x9000; tip after_system_call; off");
+	assert_calls("0 >system_entry:cut_end; 1 system_entry>compute:ambiguous; "
+		     "2 compute>leaf:ambiguous");
+}
+
 TEST(pushing_down_changes_no_result)
 {
 	SCRIPT("set psb-period 100; process 1; goto leaf; run 3000; pause; ovf parse_loop; run 900;"
@@ -290,6 +298,7 @@ int main(void)
 		SUBJECT_TEST(a_traced_kernel_delivers_signals),
 		SUBJECT_TEST(a_trace_can_begin_in_the_kernel),
 		SUBJECT_TEST(a_retpoline_can_be_split_by_a_psb_or_an_interrupt),
+		SUBJECT_TEST(a_return_into_new_generated_code_keeps_the_stack),
 		SUBJECT_TEST(pushing_down_changes_no_result),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

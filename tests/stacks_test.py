@@ -7,7 +7,7 @@ import harness
 import record_support
 
 # For each scene, how often a stack is seen below it. ':' adds a call's flags, and '*' stands for
-# calls in libraries. '[+tail]' is the flag where the compiler makes tail calls.
+# calls in libraries. '[:tail]' is that flag where the compiler makes tail calls.
 SCENES = {
     "tail": {"to_foo foo[:tail] bar mark": 1000},
     "cold": {"split mark": 1000, "split rare mark": 500},
@@ -40,9 +40,7 @@ SCENES = {
 }
 LEAVES = {"mark", "empty", "getppid", "random"}
 FROM_LIBC = "rand", "random", "getppid"
-
-# Calls that are live across a switch of fibers or the program's end.
-BOTH = "suspended,resumed"
+BOTH = "suspended,resumed"  # the flags of a call between two switches of fibers
 
 
 class Case(record_support.Case):
@@ -82,7 +80,7 @@ class Case(record_support.Case):
 
     def names_in(self, source):
         text = (harness.SOURCE / "tests/programs" / source).read_text()
-        found = re.findall(r"^(?:APART .*?)?(?:int|void|long|pid_t) (\w+)\(", text, re.MULTILINE)
+        found = re.findall(r"^(?:APART .*?|static )?(?:int|void|long) \*?(\w+)\(", text, re.MULTILINE)
         return {name: name for name in (*found, *FROM_LIBC)}
 
     def below_main(self, stacks):
@@ -186,6 +184,13 @@ class Scenes(Case):
         self.record(stripped(self, program))
         self.check_stacks(self.stacks(nameless(self, program, self.names_in("stacks.c"))), "-O2")
 
+    def test_a_separate_debug_file(self):
+        program = self.compile("stacks.c", "-O2")
+        self.run_program("objcopy", "--only-keep-debug", program, "stacks.debug")
+        self.run_program("objcopy", "--strip-all", "--add-gnu-debuglink=stacks.debug", program)
+        self.record(program)
+        self.check_stacks(self.stacks(self.names_in("stacks.c")), "-O2")
+
 
 def stripped(case, program):
     case.run_program("strip", "-o", "bare", program)
@@ -260,13 +265,20 @@ class OneScene(Case):
         parent = self.below_main(self.stacks(names, "thread = 0"))["processes"]
         self.assertEqual(parent, {"spawn mark": 1, "mark": 1})
         child = self.stacks(names, "thread = 1")
-        self.assertEqual(self.below_main(child)["tail"], SCENES_TAIL)
+        self.assertEqual(self.below_main(child)["tail"], {"to_foo foo:tail bar mark": 1000})
         old = "processes:cut_start,cut_end,ambiguous"
         left = " ".join(f"{name}:unwound,ambiguous" for name in ("first", "second", "third"))
         self.assertEqual(
             {text for text in child if " main" not in text},
             {f"{old} spawn:cut_start,unwound,ambiguous {left} mark", f"{old} mark"},
         )
+
+    def test_a_switch_of_stacks_without_a_known_name(self):
+        self.play("coroutine")
+        stacks = collections.Counter()
+        for text, count in self.stacks(self.names_in("stacks.c")).items():
+            stacks[re.sub(r":\S*", "", text)] += count
+        self.assertEqual(stacks, {"@2 play coroutine mark": 1000, "circle bar mark": 999})
 
     def test_a_million_tail_calls_stay_shallow(self):
         self.play("chain", "500000")
@@ -276,13 +288,14 @@ class OneScene(Case):
         self.assertEqual(counts, [["500000"], ["500001"]])
 
     def test_deep_recursion(self):
-        self.play("recursion", "200000")
+        self.play("recursion", "2000000")
         depth = "(SELECT depth FROM calls WHERE function = '{}')".format
-        self.assertEqual(self.value(f"SELECT {depth('mark')} - {depth('recursion')}"), 200002)
+        self.assertEqual(self.value(f"SELECT {depth('mark')} - {depth('recursion')}"), 2000002)
         [[calls, total]] = self.rows(
             "SELECT calls, total_insns FROM functions WHERE function = 'descend'"
         )
-        self.assertEqual(int(calls), 200001)
+        self.assertEqual(int(calls), 2000001)
+        self.assertGreater(self.value("SELECT count(*) FROM call_tree"), 100000)
         outermost = "SELECT insns FROM calls WHERE function = 'descend' LIMIT 1"
         self.assertEqual(int(total), self.value(outermost))
 
@@ -307,8 +320,6 @@ class OneScene(Case):
             rows = self.rows("SELECT function, calls FROM functions")
             self.assertEqual({name: int(n) for name, n in rows if name in names}, dict(+expected))
 
-
-SCENES_TAIL = {"to_foo foo:tail bar mark": 1000}
 
 if __name__ == "__main__":
     harness.main()

@@ -20,7 +20,6 @@
 
 /* After a call, this keeps it from being made a jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
-#define REPEAT for (volatile int turn = 0; turn < repeats; turn++)
 
 static int repeats = 1000;
 static char *program;
@@ -50,7 +49,8 @@ APART void to_foo(void)
 
 APART void tail(void)
 {
-	REPEAT to_foo();
+	for (volatile int turn = 0; turn < repeats; turn++)
+		to_foo();
 }
 
 void pong(int left);
@@ -93,7 +93,8 @@ APART void split(int is_rare)
 
 APART void cold(void)
 {
-	REPEAT split(turn % 2);
+	for (volatile int turn = 0; turn < repeats; turn++)
+		split(turn % 2);
 }
 
 APART void chosen(void)
@@ -116,8 +117,7 @@ APART long to_library(void)
 
 APART void library(void)
 {
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		sink = rand();
 		by_ifunc();
 		sink = getppid();
@@ -151,8 +151,7 @@ even:
 
 APART void indirect(void)
 {
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		pointer();
 		to_pointer();
 		dispatch(turn % 2);
@@ -182,8 +181,7 @@ APART void first(void)
 
 APART void leap(void)
 {
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		if (!setjmp(target))
 			first();
 		mark();
@@ -205,8 +203,7 @@ APART void nest(int levels, jmp_buf buffer)
 
 APART void leap_tied(void)
 {
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		nest(2, target);
 		mark();
 	}
@@ -216,8 +213,7 @@ APART void leap_tied(void)
 APART void evaluate(int levels)
 {
 	if (levels == 2) {
-		REPEAT
-		{
+		for (volatile int turn = 0; turn < repeats; turn++) {
 			if (!setjmp(target))
 				evaluate(1);
 			mark();
@@ -263,7 +259,8 @@ APART void raising(void)
 
 APART void ocaml(void)
 {
-	REPEAT try_with(raising);
+	for (volatile int turn = 0; turn < repeats; turn++)
+		try_with(raising);
 	STAY();
 }
 
@@ -291,8 +288,7 @@ APART void descend(int levels, void (*at_bottom)(void))
 
 APART void pass(void)
 {
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		running = !running;
 		swapcontext(&contexts[!running], &contexts[running]);
 		mark();
@@ -359,6 +355,44 @@ APART void fibers_tied(void)
 	STAY();
 }
 
+/* A switch that no name gives away, as coroutine libraries have. */
+void switch_stacks(void **from, void *to);
+__asm__(".pushsection .text\n"
+	".globl switch_stacks; .type switch_stacks, @function; switch_stacks:\n"
+	".irp r, rbx, rbp, r12, r13, r14, r15; push %\\r; .endr\n"
+	"mov %rsp, (%rdi); mov %rsi, %rsp\n"
+	".irp r, r15, r14, r13, r12, rbp, rbx; pop %\\r; .endr\n"
+	"ret; .size switch_stacks, . - switch_stacks; .popsection");
+
+static void *outer_stack, *inner_stack;
+
+APART void lap(void)
+{
+	switch_stacks(&inner_stack, outer_stack);
+	STAY();
+}
+
+APART void circle(void)
+{
+	for (;;) {
+		lap();
+		bar();
+	}
+}
+
+APART void coroutine(void)
+{
+	enum { SIZE = 4096, SAVED_REGISTERS = 6 };
+	static _Alignas(16) void *stack[SIZE];
+	stack[SIZE - 2] = circle;
+	inner_stack = &stack[SIZE - 2 - SAVED_REGISTERS];
+	for (volatile int turn = 0; turn < repeats; turn++) {
+		switch_stacks(&outer_stack, inner_stack);
+		mark();
+	}
+	STAY();
+}
+
 static volatile sig_atomic_t signals;
 
 APART void on_signal(int number)
@@ -371,8 +405,7 @@ APART void on_signal(int number)
 APART void timer(void)
 {
 	signal(SIGALRM, on_signal);
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		signals = 0;
 		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50 }, NULL);
 		while (!signals)
@@ -393,8 +426,7 @@ APART void on_fault(int number)
 APART void fault(void)
 {
 	signal(SIGSEGV, on_fault);
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		if (!sigsetjmp(escape, 1))
 			load_first(NULL);
 		mark();
@@ -414,8 +446,7 @@ APART void retry(void)
 {
 	struct sigaction action = { .sa_sigaction = on_mendable, .sa_flags = SA_SIGINFO };
 	sigaction(SIGSEGV, &action, NULL);
-	REPEAT
-	{
+	for (volatile int turn = 0; turn < repeats; turn++) {
 		load_first(NULL);
 		mark();
 	}
@@ -474,33 +505,31 @@ APART void paths(void)
 	STAY();
 }
 
-static const struct scene {
+struct scene {
 	const char *name;
 	void (*play)(void);
-} scenes[] = {
-#define SCENE(name)         \
-	{                   \
-#name, name \
-	}
-	SCENE(tail),
-	SCENE(chain),
-	SCENE(cold),
-	SCENE(library),
-	SCENE(indirect),
-	SCENE(leap),
-	SCENE(leap_tied),
-	SCENE(leap_outer),
-	SCENE(ocaml),
-	SCENE(fibers),
-	SCENE(fibers_tied),
-	SCENE(fault),
-	SCENE(retry),
-	/* These play only when they are named. */
-	{ "", NULL },
-	SCENE(timer),
-	SCENE(processes),
-	SCENE(recursion),
-	SCENE(paths),
+	enum { ALWAYS, IF_NAMED, IN_THREAD } when;
+};
+
+static const struct scene scenes[] = {
+	{ "tail", tail, ALWAYS },
+	{ "chain", chain, ALWAYS },
+	{ "cold", cold, ALWAYS },
+	{ "library", library, ALWAYS },
+	{ "indirect", indirect, ALWAYS },
+	{ "leap", leap, ALWAYS },
+	{ "leap_tied", leap_tied, ALWAYS },
+	{ "leap_outer", leap_outer, ALWAYS },
+	{ "ocaml", ocaml, ALWAYS },
+	{ "fibers", fibers, ALWAYS },
+	{ "fibers_tied", fibers_tied, ALWAYS },
+	{ "fault", fault, ALWAYS },
+	{ "retry", retry, ALWAYS },
+	{ "timer", timer, IF_NAMED },
+	{ "processes", processes, IF_NAMED },
+	{ "paths", paths, IF_NAMED },
+	{ "recursion", recursion, IN_THREAD },
+	{ "coroutine", coroutine, IN_THREAD },
 };
 
 static void *play(void *scene)
@@ -510,7 +539,7 @@ static void *play(void *scene)
 	return NULL;
 }
 
-/* Deep recursion needs more stack than the first thread has. */
+/* Such a thread has room for deep recursion, and its trace begins in the middle of a function. */
 static void play_in_thread(const struct scene *scene)
 {
 	pthread_attr_t attributes;
@@ -526,9 +555,13 @@ int main(int argc, char **argv)
 	program = argv[0];
 	if (argc > 2)
 		repeats = (int)strtol(argv[2], NULL, 10);
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes) && (argc > 1 || scenes[i].play);
-	     i++)
-		if (argc == 1 || !strcmp(argv[1], scenes[i].name))
-			scenes[i].play == recursion ? play_in_thread(&scenes[i]) : scenes[i].play();
+	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++) {
+		if (argc > 1 ? strcmp(argv[1], scenes[i].name) != 0 : scenes[i].when != ALWAYS)
+			continue;
+		if (scenes[i].when == IN_THREAD)
+			play_in_thread(&scenes[i]);
+		else
+			scenes[i].play();
+	}
 	return 0;
 }
