@@ -12,7 +12,7 @@ struct instruction block_instruction(const struct block *block, unsigned i)
 		.bits = block->bits,
 		.size = block->starts[i + 1] - start,
 	};
-	memcpy(insn.bytes, block->bytes + start, insn.size);
+	memcpy(insn.bytes, block->bytes + start, MAX_INSN_SIZE);
 	if (i + 1 == block->count) {
 		insn.class = block->class;
 		insn.is_direct = block->is_direct;

@@ -16,8 +16,8 @@ struct block {
 	struct image *image;
 	uint64_t offset;
 	struct block *other_version; /* the table's chain of blocks at this address */
-	const uint8_t *bytes;
-	enum insn_class class; /* of the last instruction */
+	const uint8_t *bytes;	     /* with MAX_INSN_SIZE zeros after them */
+	enum insn_class class;	     /* of the last instruction */
 	struct site site;
 	enum transfer_kind exit;
 	bool is_direct;

@@ -127,7 +127,7 @@ static struct block *read_block(struct block_table *table, struct code_view *cod
 		return NULL;
 
 	size_t starts_size = (shape.count + 1) * sizeof(*starts), code_size = starts[shape.count];
-	size_t size = sizeof(shape) + starts_size + code_size;
+	size_t size = sizeof(shape) + starts_size + code_size + MAX_INSN_SIZE;
 	struct block *block = xmalloc(size);
 	uint8_t *bytes = (uint8_t *)block->starts + starts_size;
 	*block = shape;
@@ -135,6 +135,7 @@ static struct block *read_block(struct block_table *table, struct code_view *cod
 	block->bytes = bytes;
 	memcpy(block->starts, starts, starts_size);
 	code_read(code, block->ip, bytes, code_size);
+	memset(bytes + code_size, 0, MAX_INSN_SIZE);
 
 	block->site = site_at(code, block->ip);
 	block->exit = block_exit(block, code);

@@ -74,6 +74,13 @@ struct flow_run {
 	uint64_t class : 8; /* of the last of them, as executed */
 };
 
+/* A jump to the next instruction goes there either way, and libipt does not say which. */
+static inline void flow_run_set_way(struct flow_run *run, bool is_taken)
+{
+	if (run->class == INSN_COND_JUMP && run->block->target != block_end(run->block))
+		run->class = is_taken ? INSN_COND_TAKEN : INSN_COND_NOT_TAKEN;
+}
+
 /* The time from instruction `first` on. Before the first tick there is none. */
 struct flow_tick {
 	uint64_t first, tsc;

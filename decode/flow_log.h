@@ -75,7 +75,7 @@ void flow_log_transfer(struct flow_log *log, enum transfer_kind kind, uint64_t b
 		       const uint64_t *to);
 
 /* Times that rise from the packets' present one, and stay below this, change nothing but the time.
- * A walk that wants no runs may pass them by itself, and afterwards give only the last two. */
+ * A walk may pass them by itself, noting any ticks, and afterwards give only the last two. */
 uint64_t flow_log_plain_time_limit(const struct flow_log *log, uint64_t packet_tsc);
 
 /* The time was `earlier_tsc` up to instruction `changed_at`, and is `tsc` since. */

@@ -31,11 +31,8 @@ void flow_log_transfer(struct flow_log *log, enum transfer_kind kind, uint64_t b
 
 static void follow_branch(struct flow_log *log, const struct block *from, uint64_t ip)
 {
-	/* A jump to the next instruction goes there either way, and libipt does not say which. */
-	if ((log->wants & FLOW_RUNS) && from->class == INSN_COND_JUMP &&
-	    from->target != block_end(from))
-		array_last(&log->flow->runs)->class =
-			ip == from->target ? INSN_COND_TAKEN : INSN_COND_NOT_TAKEN;
+	if (log->wants & FLOW_RUNS)
+		flow_run_set_way(array_last(&log->flow->runs), ip == from->target);
 	if (!(log->wants & FLOW_TRANSFERS))
 		return;
 	struct site to = site_at(&log->code, ip);

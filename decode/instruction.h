@@ -33,8 +33,8 @@ struct instruction {
 	enum insn_class class;
 	uint8_t bits; /* 16, 32 or 64 */
 	uint8_t size;
-	uint8_t bytes[MAX_INSN_SIZE];
-	bool is_direct; /* a branch that holds its `target` */
+	uint8_t bytes[MAX_INSN_SIZE]; /* only the first `size` are its own */
+	bool is_direct;		      /* a branch that holds its `target` */
 	uint64_t target;
 };
 

@@ -367,8 +367,7 @@ static bool walk(struct skim *skim)
 		if (skim->mode == ptem_unknown)
 			return false;
 		flow_log_arrive(log, skim->ip);
-		if (!(log->wants & FLOW_RUNS) && !skim->has_pending &&
-		    skim->clock.tsc == skim->reported_tsc)
+		if (!skim->has_pending && skim->clock.tsc == skim->reported_tsc)
 			skim_quickly(skim);
 		made = step(skim);
 	}

@@ -22,6 +22,7 @@ struct hot {
 	unsigned return_top;
 	int32_t sign;
 	struct transfer *out;
+	bool wants_runs; /* a constant in each copy of the loop */
 };
 
 /* True if the clock's time could be taken, for the instructions from `count` on. */
@@ -36,6 +37,8 @@ INLINE bool take_time(struct skim *skim, uint64_t count)
 		quick->earlier_tsc = quick->tsc;
 		quick->changed_at = count;
 		quick->tsc = tsc;
+		if (unlikely(quick->ticks_to))
+			array_add(&quick->ticks_to->ticks, { count, tsc });
 	}
 	return true;
 }
@@ -144,10 +147,35 @@ INLINE bool secure_tip(struct hot *hot, const struct node *node)
 	return is_tip(*hot->at) || pass_time(hot, node, true);
 }
 
+INLINE void add_runs(const struct hot *hot)
+{
+	const struct graph *graph = hot->skim->quick.graph;
+	const struct node_code *code = &graph->code.at[hot->number];
+	struct flow *flow = hot->skim->log->flow;
+	array_reserve(&flow->runs, code->block_count);
+	uint64_t first = hot->count;
+	for (uint32_t i = 0; i < code->block_count; i++) {
+		const struct block *block = graph->blocks.at[code->first_block + i];
+		flow->runs.at[flow->runs.count++] =
+			(struct flow_run){ block, first, block->count, block->class };
+		first += block->count;
+	}
+}
+
 INLINE void count_node(struct hot *hot, struct node *node)
 {
+	if (hot->wants_runs)
+		add_runs(hot);
 	node->executions += hot->sign;
 	hot->count += node->insn_count;
+}
+
+INLINE void go_way(struct hot *hot, struct node *node, bool way)
+{
+	count_node(hot, node);
+	hot->number = node->next[way];
+	if (hot->wants_runs)
+		flow_run_set_way(array_last(&hot->skim->log->flow->runs), way);
 }
 
 INLINE void take_tip(struct hot *hot)
@@ -231,8 +259,7 @@ INLINE bool take_indirect_jump(struct hot *hot, struct node *node)
 
 INLINE bool take_way(struct hot *hot, struct node *node, bool way)
 {
-	count_node(hot, node);
-	hot->number = node->next[way];
+	go_way(hot, node, way);
 	return !(node->transfer_ways >> way & 1) || add_transfer(hot, TRANSFER_JUMP, 0);
 }
 
@@ -272,8 +299,7 @@ INLINE void take_nodes(struct hot *hot)
 		if (likely(node->kind == NODE_BRANCH)) {
 			if (!secure_branches(hot, node))
 				return;
-			count_node(hot, node);
-			hot->number = node->next[take_branch(hot)];
+			go_way(hot, node, take_branch(hot));
 		} else if (!(node->kind == NODE_RETURN ? take_return(hot, node)
 			     : node->kind == NODE_CALL ? take_call(hot, node)
 						       : take_other(hot, node))) {
@@ -297,6 +323,7 @@ static void begin(struct skim *skim)
 		.serial = graph->serial,
 		.batch_end = log->flow->transfers.at + log->flow->transfers.count + BATCH,
 		.jumps_left = BATCH,
+		.ticks_to = log->wants & FLOW_RUNS ? log->flow : NULL,
 		.tsc = log->tsc,
 		.tsc_offset = log->tsc - skim->clock.tsc,
 		.time_left = limit > log->tsc ? limit - log->tsc : 1,
@@ -312,7 +339,7 @@ static void end(struct skim *skim)
 	skim->reported_tsc = quick->tsc - quick->tsc_offset;
 }
 
-void skim_quickly(struct skim *skim)
+INLINE void run_loop(struct skim *skim, bool wants_runs)
 {
 	struct flow_log *log = skim->log;
 	begin(skim);
@@ -326,6 +353,7 @@ void skim_quickly(struct skim *skim)
 		.number = number,
 		.sign = log->wants & FLOW_COVERAGE ? log->coverage_sign : 0,
 		.out = skim->quick.batch_end - BATCH,
+		.wants_runs = wants_runs,
 	};
 	const uint8_t *start = skim->at;
 	find_nodes(&hot);
@@ -343,4 +371,17 @@ void skim_quickly(struct skim *skim)
 	log->in_gap &= hot.count == log->count;
 	log->count = hot.count;
 	end(skim);
+}
+
+static __attribute__((noinline)) void run_loop_with_runs(struct skim *skim)
+{
+	run_loop(skim, true);
+}
+
+void skim_quickly(struct skim *skim)
+{
+	if (skim->log->wants & FLOW_RUNS)
+		run_loop_with_runs(skim);
+	else
+		run_loop(skim, false);
 }

@@ -29,6 +29,7 @@ struct quick {
 	uint64_t tsc, tsc_offset; /* the log's time, and how far that is above the clock's */
 	uint64_t time_left;	  /* it may rise by less than this */
 	uint64_t earlier_tsc, changed_at;
+	struct flow *ticks_to; /* NULL if they are not wanted */
 };
 
 struct skim {
@@ -170,7 +171,7 @@ static inline struct return_site pop_return(struct skim *skim, unsigned *top)
 }
 
 /* skim_quick.c: go on from `ip` for as long as nothing but plain branches and time come up. The log
- * must have arrived at `ip`, and want no runs. */
+ * must have arrived at `ip`. */
 void skim_quickly(struct skim *skim);
 
 #endif

@@ -7,32 +7,38 @@
 #include "src/field_choice.h"
 #include "storage/fields.h"
 
-enum { MEMO_BITS = 16 };
+enum { MEMO_BITS = 18 };
 
 /* How a column differs from the field behind it. */
 enum style { AS_FIELD, AS_HEX, AS_MILLISECONDS, AS_KIND };
+
+/* What a cell depends on. */
+enum source { FROM_EXECUTION, FROM_CODE, FROM_TIME };
 
 struct column {
 	const struct field *field;
 	enum style style;
 };
 
-/* The cells that are the same at each execution of an instruction, made once. */
+/* Cells in a row that have one source, made once for each value of it. */
 struct memo {
-	struct instruction insn;
-	struct text text;
-	struct held_cell *cells; /* by column */
+	uint64_t key; /* 0 if it is empty */
+	struct text placed;
+};
+
+struct span {
+	size_t first_column, count;
+	enum source source;
+	struct memo *memos; /* 2^MEMO_BITS for code, and one for time */
 };
 
 struct listing {
 	struct table *table;
 	struct described row;
 	ARRAY(struct column) columns;
+	ARRAY(struct span) spans;
 	bool shows_notes;
-	struct memo memos[1 << MEMO_BITS];
-
-	uint64_t time_tsc; /* what `time` was made from */
-	struct text time, scratch;
+	struct text scratch;
 };
 
 static const struct field *find_field(const char *name)
@@ -43,12 +49,24 @@ static const struct field *find_field(const char *name)
 	return NULL;
 }
 
+static size_t memo_count(enum source source)
+{
+	return source == FROM_CODE ? 1 << MEMO_BITS : 1;
+}
+
 static void add_column(struct listing *listing, const char *heading, const char *name,
 		       enum style style, size_t width)
 {
 	const struct field *field = find_field(name);
+	bool is_time = field == &fields[FIELD_TSC] || !strcmp(name, "time_ns");
+	enum source source = field->is_of_code ? FROM_CODE : is_time ? FROM_TIME : FROM_EXECUTION;
+	if (!listing->spans.count || array_last(&listing->spans)->source != source)
+		array_add(&listing->spans, { listing->columns.count, 0, source,
+					     xcalloc(memo_count(source), sizeof(struct memo)) });
+	array_last(&listing->spans)->count++;
 	array_add(&listing->columns, { field, field == &fields[FIELD_IP] ? AS_HEX : style });
 	table_add_column(listing->table, heading, width);
+	array_last(&listing->table->columns)->aligns_right = style == AS_MILLISECONDS;
 }
 
 static size_t idx_width(const struct listing *listing)
@@ -121,13 +139,15 @@ void listing_destroy(struct listing *listing)
 {
 	if (!listing)
 		return;
-	for (size_t i = 0; i < ARRAY_LEN(listing->memos); i++) {
-		text_deinit(&listing->memos[i].text);
-		free(listing->memos[i].cells);
+	array_each(span, &listing->spans) {
+		for (size_t i = 0; i < memo_count(span->source); i++)
+			text_deinit(&span->memos[i].placed);
+		free(span->memos);
 	}
+	array_deinit(&listing->spans);
 	array_deinit(&listing->columns);
 	described_deinit(&listing->row);
-	text_deinit(&listing->time);
+
 	text_deinit(&listing->scratch);
 	free(listing);
 }
@@ -139,72 +159,57 @@ static struct value hex_value(struct listing *listing, uint64_t number)
 	return value_text(text_string(&listing->scratch));
 }
 
-static void fill_memo(struct listing *listing, struct memo *memo)
+/* `mark` is "~" for an instruction's time, which is only a bound. */
+static struct value milliseconds(struct listing *listing, uint64_t tsc, const char *mark)
 {
-	memo->insn = listing->row.executed.insn;
-	memo->text.length = 0;
-	memo->cells = memo->cells ?: xcalloc(listing->columns.count, sizeof(*memo->cells));
-	for (size_t i = 0; i < listing->columns.count; i++) {
-		const struct column *column = &listing->columns.at[i];
-		struct value value = column->field->is_of_code ? column->field->get(&listing->row)
-							       : value_text("");
-		if (column->style == AS_HEX)
-			value = hex_value(listing, value.integer);
-		memo->cells[i].width = cell_add(&memo->text, listing->table->format, value);
-		memo->cells[i].end = memo->text.length;
+	if (tsc == NO_TSC)
+		return (struct value){ 0 };
+	listing->scratch.length = 0;
+	text_printf(&listing->scratch, "%s%s", mark,
+		    format_milliseconds(clock_since_start_ns(index_clock(listing->row.index), tsc))
+			    .text);
+	return value_text(text_string(&listing->scratch));
+}
+
+static struct value value_of_instruction(struct listing *listing, const struct column *column)
+{
+	const struct executed *executed = &listing->row.executed;
+	switch (column->style) {
+	case AS_HEX:
+		return hex_value(listing, executed->insn.ip);
+	case AS_MILLISECONDS:
+		return milliseconds(listing, executed->tsc, "~");
+	case AS_KIND:
+		return value_text(executed->recovered			   ? "recovered"
+				  : listing->table->format == FORMAT_TABLE ? ""
+									   : "instruction");
+	default:
+		return column->field->get(&listing->row);
 	}
 }
 
-static const struct memo *memo_of(struct listing *listing, const struct instruction *insn)
+static void add_span(struct listing *listing, const struct span *span)
 {
-	struct memo *memo =
-		&listing->memos[(insn->ip ^ insn->ip >> MEMO_BITS) % ARRAY_LEN(listing->memos)];
-	const struct instruction *known = &memo->insn;
-	if (known->ip != insn->ip || known->image != insn->image || known->offset != insn->offset ||
-	    known->bits != insn->bits || memcmp(known->bytes, insn->bytes, sizeof(insn->bytes)))
-		fill_memo(listing, memo);
-	return memo;
-}
-
-/* `mark` is '~' for an instruction's time, which is only a bound. */
-static void add_milliseconds(struct listing *listing, uint64_t tsc, char mark)
-{
-	struct text *time = &listing->time;
-	if (tsc != listing->time_tsc || !time->length || mark != '~') {
-		struct formatted ms = format_milliseconds(
-			clock_since_start_ns(index_clock(listing->row.index), tsc));
-		int width = listing->table->columns.at[listing->table->column].width;
-		time->length = 0;
-		text_printf(time, "%*c%s", width - (int)strlen(ms.text), mark, ms.text);
-		listing->time_tsc = mark == '~' ? tsc : NO_TSC;
+	struct table *table = listing->table;
+	const struct column *columns = &listing->columns.at[span->first_column];
+	if (span->source == FROM_EXECUTION || !table_is_settled(table)) {
+		for (size_t i = 0; i < span->count; i++)
+			table_add(table, value_of_instruction(listing, &columns[i]));
+		return;
 	}
-	table_add_cell(listing->table, time->at, tsc == NO_TSC ? 0 : time->length,
-		       tsc == NO_TSC ? 0 : time->length);
-}
 
-static const char *kind_of_instruction(const struct listing *listing)
-{
-	return listing->row.executed.recovered		? "recovered"
-	       : listing->table->format == FORMAT_TABLE ? ""
-							: "instruction";
-}
-
-static void add_instruction(struct listing *listing)
-{
-	const struct memo *memo = memo_of(listing, &listing->row.executed.insn);
-	size_t start = 0;
-	for (size_t i = 0; i < listing->columns.count; start = memo->cells[i++].end) {
-		const struct column *column = &listing->columns.at[i];
-		if (column->field->is_of_code)
-			table_add_cell(listing->table, memo->text.at + start,
-				       memo->cells[i].end - start, memo->cells[i].width);
-		else if (column->style == AS_MILLISECONDS)
-			add_milliseconds(listing, listing->row.executed.tsc, '~');
-		else if (column->style == AS_KIND)
-			table_add(listing->table, value_text(kind_of_instruction(listing)));
-		else
-			table_add(listing->table, column->field->get(&listing->row));
+	const struct executed *executed = &listing->row.executed;
+	uint64_t key = span->source == FROM_CODE ? executed->code_id : executed->tsc + 1;
+	struct memo *memo = &span->memos[(key * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS)) &
+					 (memo_count(span->source) - 1)];
+	if (memo->key != key) {
+		memo->key = key;
+		memo->placed.length = 0;
+		for (size_t i = 0; i < span->count; i++)
+			table_place(table, span->first_column + i,
+				    value_of_instruction(listing, &columns[i]), &memo->placed);
 	}
+	table_add_placed(table, memo->placed.at, memo->placed.length, span->count);
 }
 
 /* A note's name stands in the place of a location, and its detail in that of the disassembly. */
@@ -217,6 +222,8 @@ static struct value value_of_note(struct listing *listing, const struct column *
 				  : note->is_error   ? "error"
 				  : note->is_address ? "address"
 						     : "event");
+	if (column->style == AS_MILLISECONDS)
+		return milliseconds(listing, note->tsc, "");
 	if (column->style == AS_HEX)
 		return note->has_ip ? hex_value(listing, note->ip) : (struct value){ 0 };
 	if (!column->field->is_of_code)
@@ -234,25 +241,17 @@ static struct value value_of_note(struct listing *listing, const struct column *
 	return value_text(text_string(&listing->scratch));
 }
 
-static void add_note(struct listing *listing, const struct note *note)
-{
-	array_each(column, &listing->columns) {
-		if (column->style == AS_MILLISECONDS)
-			add_milliseconds(listing, note->tsc, ' ');
-		else
-			table_add(listing->table, value_of_note(listing, column, note));
-	}
-}
-
 struct error *listing_add(struct listing *listing, const struct step *step)
 {
 	listing->row.idx = step->at.idx;
 	if (step_is_insn(step)) {
 		listing->row.executed = step->executed;
-		add_instruction(listing);
+		array_each(span, &listing->spans)
+			add_span(listing, span);
 	} else if (listing->shows_notes) {
 		listing->row.executed.tsc = step->note.tsc;
-		add_note(listing, &step->note);
+		array_each(column, &listing->columns)
+			table_add(listing->table, value_of_note(listing, column, &step->note));
 	} else {
 		return NULL;
 	}

@@ -36,10 +36,10 @@ void table_add_column(struct table *table, const char *name, size_t width)
 	column->width = MAX(width, table->has_header ? column->name_width : 0);
 }
 
-static void put_cell(struct table *table, size_t i, const char *bytes, size_t size, size_t width)
+static void put_cell(const struct table *table, struct text *out, size_t i, const char *bytes,
+		     size_t size, size_t width)
 {
 	const struct table_column *column = &table->columns.at[i];
-	struct text *out = &table->out;
 	bool is_last = i + 1 == table->columns.count;
 	if (table->format == FORMAT_TABLE) {
 		size_t padding = column->width > width ? column->width - width : 0;
@@ -71,38 +71,42 @@ static void begin(struct table *table)
 		text_add_char(&table->out, '[');
 	else if (table->has_header)
 		array_each(column, &table->columns)
-			put_cell(table, column - table->columns.at, column->name.at,
+			put_cell(table, &table->out, column - table->columns.at, column->name.at,
 				 column->name.length, column->name_width);
 
 	size_t start = 0;
 	array_each(cell, &table->held_cells) {
-		put_cell(table, (cell - table->held_cells.at) % table->columns.count,
+		put_cell(table, &table->out, (cell - table->held_cells.at) % table->columns.count,
 			 table->held.at + start, cell->end - start, cell->width);
 		start = cell->end;
 	}
 }
 
-void table_add_cell(struct table *table, const char *bytes, size_t size, size_t width)
+void table_place(struct table *table, size_t column, struct value value, struct text *out)
 {
-	if (unlikely(!table->has_begun && table->format != FORMAT_TABLE))
-		begin(table);
-	if (likely(table->has_begun)) {
-		put_cell(table, table->column++, bytes, size, width);
-		return;
-	}
+	table->scratch.length = 0;
+	size_t width = cell_add(&table->scratch, table->format, value);
+	put_cell(table, out, column, table->scratch.at, table->scratch.length, width);
+}
+
+static void hold(struct table *table, struct value value)
+{
 	struct table_column *column = &table->columns.at[table->column++];
+	if (value.type == VALUE_INTEGER || value.type == VALUE_REAL)
+		column->aligns_right = table->columns.count > 1;
+	size_t width = cell_add(&table->held, table->format, value);
 	column->width = MAX(column->width, MIN(width, MOST_WIDTH));
-	text_add_bytes(&table->held, bytes, size);
 	array_add(&table->held_cells, { table->held.length, width });
 }
 
 void table_add(struct table *table, struct value value)
 {
-	if (!table->has_begun && (value.type == VALUE_INTEGER || value.type == VALUE_REAL))
-		table->columns.at[table->column].aligns_right = table->columns.count > 1;
-	table->scratch.length = 0;
-	size_t width = cell_add(&table->scratch, table->format, value);
-	table_add_cell(table, table->scratch.at, table->scratch.length, width);
+	if (unlikely(!table->has_begun && table->format != FORMAT_TABLE))
+		begin(table);
+	if (likely(table->has_begun))
+		table_place(table, table->column++, value, &table->out);
+	else
+		hold(table, value);
 }
 
 static struct error *flush(struct table *table)

@@ -48,8 +48,23 @@ void table_add_column(struct table *table, const char *name, size_t width);
 /* Add the next cell of the row. A column with integers among its first rows aligns right. */
 void table_add(struct table *table, struct value value);
 
-/* The same for what cell_add has made in this format, so that a cell can be made once. */
-void table_add_cell(struct table *table, const char *bytes, size_t size, size_t width);
+/* Once a table is settled, a value always comes out the same in its column, so cells can be made
+ * once and added many times. */
+static inline bool table_is_settled(const struct table *table)
+{
+	return table->has_begun && table->row_count;
+}
+
+/* Add to `out` what table_add would put out for this column. */
+void table_place(struct table *table, size_t column, struct value value, struct text *out);
+
+/* Add the next `count` cells, as table_place has made them. */
+static inline void table_add_placed(struct table *table, const char *bytes, size_t size,
+				    size_t count)
+{
+	text_add_bytes(&table->out, bytes, size);
+	table->column += count;
+}
 
 MUST_CHECK struct error *table_end_row(struct table *table);
 MUST_CHECK struct error *table_finish(struct table *table);

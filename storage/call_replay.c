@@ -121,6 +121,9 @@ static void on_opened(struct call_stack *stack, struct frame *frame, bool preced
 		replay->lineage_at = replay->list->calls.count;
 		replay->is_first_lineage = false;
 	}
+	/* Its place is kept now, so that the list comes out in order. */
+	frame->id = replay->list->calls.count;
+	array_add(&replay->list->calls, { .function = NO_FUNCTION });
 }
 
 /* A lineage that began in this chunk has depths that count from wherever it began. */
@@ -142,18 +145,17 @@ static void on_closing(struct call_stack *stack, const struct frame *frame,
 				    : profile_number_of(index, frame->function);
 	bool has_time = index->threads.at[thread].first_tsc != NO_TSC;
 	if (function != NO_FUNCTION && transfer->first > frame->first_idx)
-		array_add(&replay->list->calls,
-			  {
-				  .thread = thread,
-				  .depth = frame->depth,
-				  .function = function,
-				  .caller = profile_number_of(index, frame->caller),
-				  .first_idx = frame->first_idx,
-				  .end_idx = transfer->first,
-				  .first_tsc = has_time ? frame->first_tsc : NO_TSC,
-				  .end_tsc = has_time ? transfer->tsc : NO_TSC,
-				  .flags = frame->flags,
-			  });
+		replay->list->calls.at[frame->id] = (struct call){
+			.thread = thread,
+			.depth = frame->depth,
+			.function = function,
+			.caller = profile_number_of(index, frame->caller),
+			.first_idx = frame->first_idx,
+			.end_idx = transfer->first,
+			.first_tsc = has_time ? frame->first_tsc : NO_TSC,
+			.end_tsc = has_time ? transfer->tsc : NO_TSC,
+			.flags = frame->flags,
+		};
 	if (frame->role == FRAME_BOTTOM && !frame->caller)
 		shift_depths(replay, -frame->depth);
 }

@@ -5,7 +5,8 @@
 
 #include "storage/chunk_calls.h"
 
-/* Add them to `list`, whose chunk is set, in no particular order. */
+/* Add them to `list`, whose chunk is set, in the order in which they opened. Each other frame that
+ * opens leaves an entry of NO_FUNCTION. */
 MUST_CHECK struct error *replay_short_calls(struct index *index, struct call_list *list);
 
 #endif

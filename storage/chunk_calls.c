@@ -67,6 +67,21 @@ static struct call_list *make_room(struct call_cache *cache)
 	}
 }
 
+static int in_order(const void *a, const void *b)
+{
+	return call_compare(a, b);
+}
+
+/* Only a caller that was found after its callees is out of place, and that is rare. */
+static void put_in_order(struct call *calls, size_t count)
+{
+	size_t i = 1;
+	while (i < count && call_compare(&calls[i - 1], &calls[i]) < 0)
+		i++;
+	if (i < count)
+		qsort(calls, count, sizeof(*calls), in_order);
+}
+
 static struct error *add_long_calls(struct index *index, struct call_list *list)
 {
 	struct db_rows rows;
@@ -83,17 +98,31 @@ static struct error *add_long_calls(struct index *index, struct call_list *list)
 	return NULL;
 }
 
-static int in_order(const void *a, const void *b)
+static void list_deinit(struct call_list *list)
 {
-	return call_compare(a, b);
+	array_deinit(&list->calls);
 }
 
 static struct error *fill(struct index *index, struct call_list *list)
 {
+	DEINIT(list_deinit) struct call_list shorts = { list->chunk }, longs = { list->chunk };
 	if (list->chunk.short_calls)
-		TRY(replay_short_calls(index, list));
-	TRY(add_long_calls(index, list));
-	array_sort(&list->calls, in_order);
+		TRY(replay_short_calls(index, &shorts));
+	TRY(add_long_calls(index, &longs));
+
+	array_reserve(&list->calls, shorts.calls.count + longs.calls.count);
+	size_t merged = 0;
+	array_each(call, &shorts.calls) {
+		if (call->function == NO_FUNCTION)
+			continue;
+		while (merged < longs.calls.count &&
+		       call_compare(&longs.calls.at[merged], call) < 0)
+			list->calls.at[list->calls.count++] = longs.calls.at[merged++];
+		list->calls.at[list->calls.count++] = *call;
+	}
+	while (merged < longs.calls.count)
+		list->calls.at[list->calls.count++] = longs.calls.at[merged++];
+	put_in_order(list->calls.at, list->calls.count);
 	return NULL;
 }
 
@@ -105,11 +134,7 @@ struct error *call_cache_get(struct call_cache *cache, uint32_t thread, uint64_t
 		return NULL;
 	struct call_list list = { .used_at = ++cache->uses };
 	TRY(chunk_at(cache->index->chunks, thread, idx, &list.chunk));
-	struct error *err = fill(cache->index, &list);
-	if (err) {
-		array_deinit(&list.calls);
-		return err;
-	}
+	TRY(fill(cache->index, &list));
 	*out = cache->latest = make_room(cache);
 	**out = list;
 	cache->call_count += list.calls.count;

@@ -51,6 +51,7 @@ struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 			   ? NO_TSC
 			   : MAX(tick ? tick->tsc : NO_TSC, chunk->row.first_tsc);
 	out->translation_ticks = tick && tick->first == ordinal ? tick->translation_ticks : 0;
+	out->code_id = run->block->id * (MAX_BLOCK_INSNS + 1) + (ordinal - run->first);
 	out->cpu = chunk->row.cpu;
 	out->recovered = ordinal >= chunk->flow->recovered_from;
 	return NULL;

@@ -16,6 +16,7 @@ struct executed {
 	struct instruction insn;    /* its class says which way a conditional jump went */
 	uint64_t tsc;		    /* the last timestamp before it, so a lower bound; or NO_TSC */
 	uint64_t translation_ticks; /* spent by the emulator, just before it, on translating code */
+	uint64_t code_id;	    /* never 0; executions that share one are of the same code */
 	int32_t cpu;
 	bool recovered;
 };
