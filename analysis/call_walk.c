@@ -43,14 +43,14 @@ static struct call_search search_for(const struct call *call, enum relation rela
 	bool is_forward = relation == RELATION_FIRST_CHILD || relation == RELATION_FOLLOWING;
 	struct call_search search = call_search_from(call, is_forward ? FORWARD : BACKWARD);
 	search.most_depth = call->depth;
-	if (relation == RELATION_FOLLOWING || relation == RELATION_LAST_CHILD) {
+	if (relation != RELATION_FIRST_CHILD && relation != RELATION_PRECEDING) {
 		search.from_idx = call->end_idx;
 		search.from_depth = -1;
 	}
-	if (relation == RELATION_FIRST_CHILD || relation == RELATION_LAST_CHILD) {
+	if (relation != RELATION_FOLLOWING && relation != RELATION_PRECEDING) {
 		search.first_idx = call->first_idx;
 		search.end_idx = call->end_idx;
-		search.most_depth++;
+		search.most_depth = relation == RELATION_LAST_WITHIN ? ANY_DEPTH : call->depth + 1;
 	}
 	return search;
 }
@@ -68,7 +68,7 @@ struct error *call_relative(struct index *index, const struct call *call, enum r
 		TRY(call_at_depth(index, call->thread, call->first_idx, call->depth - 1, &relative,
 				  found));
 	}
-	if (relation == RELATION_LAST_CHILD)
+	if (relation == RELATION_LAST_CHILD || relation == RELATION_LAST_WITHIN)
 		*found = *found && relative.depth > call->depth;
 	if (*found)
 		*out = relative;

@@ -41,6 +41,7 @@ enum relation {
 	RELATION_CALLER,
 	RELATION_FIRST_CHILD,
 	RELATION_LAST_CHILD,
+	RELATION_LAST_WITHIN, /* at any depth */
 	RELATION_FOLLOWING, /* the next sibling, or else that of the nearest caller that has one */
 	RELATION_PRECEDING, /* the previous sibling, or else the caller */
 };

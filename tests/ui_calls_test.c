@@ -114,6 +114,10 @@ TEST(a_deep_tree_slides_to_the_selection)
 	rig_keys(rig, "2");
 	assert_selected(rig, "4924");
 	assert_selected(rig, "parse");
+	rig_keys(rig, "g G");
+	assert_call(rig, 64012, 4924); /* the first that is folded on the way to the last call */
+	rig_keys(rig, "g * G");
+	assert_call(rig, 65004, 5001);
 }
 
 TEST(names_are_escaped)

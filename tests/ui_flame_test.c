@@ -1,7 +1,7 @@
 /* tests/ui_flame_test.c: the flame timeline. */
 #include "tests/rig.h"
 
-#include "analysis/silhouette.h"
+#include "ui/flame.h"
 
 TEST(a_lane_for_each_thread)
 {
@@ -176,6 +176,30 @@ TEST(a_deep_lane_scrolls_to_the_selection)
 	assert_shown(rig, "‹main");
 }
 
+TEST(a_deep_lane_that_is_not_selected_stays_near_its_top)
+{
+	CLEANUP(free) char *deep = rig_recursion(5000);
+	CLEANUP(free) char *script = xasprintf("set untimed; %s; thread 101; run 70000", deep);
+	RIG(script);
+	rig_type(rig, ":101:60000");
+	rig_keys(rig, "3 w w w");
+	const struct flame *flame = ui_state(rig->ui);
+	assert_in_range(flame->lanes.at[0].top_depth, 1, SILHOUETTE_DEPTHS);
+}
+
+TEST(with_many_threads_only_the_selected_lane_is_open)
+{
+	RIG("process 100; run 50; thread 101; run 50; thread 102; run 50; thread 103; run 50;"
+	    "thread 104; run 50; thread 105; run 50; thread 106 last; run 50");
+	rig_resize(rig, 80, 12);
+	rig_keys(rig, "3");
+	assert_not_shown(rig, "last");
+	rig_keys(rig, "K <Esc>");
+	assert_shown(rig, "▾ last");
+	assert_shown(rig, "–7 of 7");
+	assert_shown(rig, "▸ ");
+}
+
 TEST(names_are_escaped)
 {
 	RIG("set untimed; process 100 \033[2J日本語%s%n; run 60; ovf leaf; run 20;"
@@ -196,6 +220,8 @@ int main(void)
 		cmocka_unit_test(in_colour_a_function_keeps_its_own),
 		cmocka_unit_test(no_call_vanishes_at_any_zoom),
 		cmocka_unit_test(a_deep_lane_scrolls_to_the_selection),
+		cmocka_unit_test(a_deep_lane_that_is_not_selected_stays_near_its_top),
+		cmocka_unit_test(with_many_threads_only_the_selected_lane_is_open),
 		cmocka_unit_test(names_are_escaped),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

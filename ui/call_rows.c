@@ -3,7 +3,7 @@
 #include "analysis/stepping.h"
 #include "ui/ui.h"
 
-enum { MOST_RULES = 2048, WAYS = 4 };
+enum { MOST_RULES = 2048, WAYS = 4, MOST_SINGLE_STEPS = 16 };
 
 void call_tree_state_deinit(struct call_tree_state *tree)
 {
@@ -111,12 +111,37 @@ struct error *call_row_of(struct ui *ui, const struct call *call, struct call_ro
 	return NULL;
 }
 
-/* Turn `call` into the last row that shows within it. */
+/* The callers of an open call are open, so the way to the last call is open down to some depth. */
+static struct error *descend_by_halves(struct ui *ui, struct call *call)
+{
+	uint32_t low = call->depth;
+	bool found;
+	TRY(call_tree_relative(ui, call, RELATION_LAST_WITHIN, call, &found));
+	while (low < call->depth) {
+		uint32_t depth = low + (call->depth - low) / 2;
+		struct call holder;
+		TRY(call_at_depth(ui->index, call->thread, call->first_idx, depth, &holder,
+				  &found));
+		if (!found || call_tree_is_open(ui_state(ui), &holder))
+			low = depth + 1;
+		else
+			*call = holder;
+	}
+	return NULL;
+}
+
+/* Turn `call` into the last row that shows within it. Single steps are remembered, so they are the
+ * quicker unless it is very deep. */
 static struct error *descend(struct ui *ui, struct call *call)
 {
-	for (bool found = true; found && call_tree_is_open(ui_state(ui), call);)
-		TRY(call_tree_relative(ui, call, RELATION_LAST_CHILD, call, &found));
-	return NULL;
+	for (int i = 0; i < MOST_SINGLE_STEPS; i++) {
+		bool found = call_tree_is_open(ui_state(ui), call);
+		if (found)
+			TRY(call_tree_relative(ui, call, RELATION_LAST_CHILD, call, &found));
+		if (!found)
+			return NULL;
+	}
+	return descend_by_halves(ui, call);
 }
 
 static struct error *step_row(struct ui *ui, void *opaque, enum direction direction, bool *moved)

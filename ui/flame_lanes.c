@@ -57,9 +57,10 @@ static int wanted_rows(const struct flame *flame, const struct lane *lane)
 /* The selected lane is sure of about half of the lines, and more if the others are folded. */
 static int least_rows(const struct flame *flame, const struct lane *lane)
 {
-	int tenths = flame->lanes.count > MOST_LANES_OPEN ? 7 : 4;
+	int wanted = wanted_rows(flame, lane),
+	    tenths = flame->lanes.count > MOST_LANES_OPEN ? 7 : 4;
 	int least = lane == flame->lane ? MAX(flame->plot.rows * tenths / 10, 1) : LEAST_DEPTH_ROWS;
-	return MIN(wanted_rows(flame, lane), least);
+	return MIN(wanted, least);
 }
 
 static void scroll_to_selected(struct flame *flame)
@@ -126,7 +127,7 @@ static uint32_t common_depth(const struct silhouette *silhouette)
 	while (first < last && silhouette->states[last] == COLUMN_OUTSIDE)
 		last--;
 
-	uint32_t depth = silhouette->frame.first_depth;
+	uint32_t depth = 0;
 	for (const struct bar *bar;
 	     (bar = silhouette_bar(silhouette, depth + 1, (first + last) / 2)); depth++)
 		if (bar->begin > first + 1 || bar->end < last)
@@ -134,6 +135,8 @@ static uint32_t common_depth(const struct silhouette *silhouette)
 	return depth;
 }
 
+/* A lane that is not selected passes over the calls that span it, but only within the first
+ * silhouette's depths: to look further could take a silhouette for every few frames. */
 static void scroll_depths(const struct flame *flame, struct lane *lane)
 {
 	const struct silhouette *silhouette = lane_silhouette(lane);
@@ -141,11 +144,10 @@ static void scroll_depths(const struct flame *flame, struct lane *lane)
 	if (lane == flame->lane) {
 		int64_t depth = flame->call.depth;
 		top = CLAMP(top, depth - (rows - 1) / 2, depth - (rows > 2));
-	} else if (silhouette) {
-		bool is_above = !silhouette->end_depth && silhouette->stage == MADE;
-		top = is_above ? 0 : common_depth(silhouette);
-		top = MIN(top, MAX(silhouette->end_depth - rows,
-				   silhouette->frame.first_depth * !is_above));
+	} else if (silhouette && !silhouette->frame.first_depth) {
+		top = MIN(common_depth(silhouette), silhouette->end_depth - rows);
+	} else {
+		top = MIN(top, SILHOUETTE_DEPTHS - rows);
 	}
 	lane->top_depth = CLAMP(top, 0, lane->end_depth - rows);
 }
@@ -165,13 +167,14 @@ static void arrange(struct flame *flame)
 static bool aim(const struct ui *ui, struct lane *lane)
 {
 	const struct timeline *timeline = &ui->timeline;
+	bool is_deep = lane->top_depth + MAX(lane->depth_rows, 1) > SILHOUETTE_DEPTHS;
 	const struct silhouette_frame frame = {
 		.axis = timeline->axis,
 		.begin = timeline->begin,
 		.span = timeline->span,
 		.cols = timeline->area.cols,
 		.thread = lane->thread,
-		.first_depth = lane->top_depth / DEPTH_STRIDE * DEPTH_STRIDE,
+		.first_depth = is_deep ? lane->top_depth / DEPTH_STRIDE * DEPTH_STRIDE : 0,
 	};
 	if (lane->rough && silhouette_frames_equal(&lane->rough->frame, &frame))
 		return false;
@@ -206,6 +209,8 @@ static struct error *work_on_lanes(struct flame *flame, struct ui *ui)
 
 struct error *flame_lay_out(struct flame *flame, struct ui *ui)
 {
+	if (!flame->lanes.at)
+		return NULL;
 	if (flame->lane)
 		flame->lane->end_depth = MAX(flame->lane->end_depth, flame->call.depth + 1);
 	arrange(flame);

@@ -116,7 +116,7 @@ void pane_number(struct pen *pen, int cols, enum role role, const char *string)
 void pane_gauge(struct pen *pen, int cols, double share)
 {
 	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
-	int filled = share * cols * 8 + 0.5;
+	int filled = ((int)(share * cols * 16) + 1) / 2; /* to the nearest eighth */
 	for (int i = 0; i < cols; i++)
 		pen_put(pen, ROLE_SHARE, eighths[CLAMP(filled - 8 * i, 0, 8)]);
 }

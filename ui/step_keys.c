@@ -13,7 +13,7 @@ struct standpoint {
 
 static struct error *find_standpoint(const struct ui *ui, struct standpoint *out)
 {
-	out->thread = ui->selection.step.at.thread;
+	*out = (struct standpoint){ ui->selection.step.at.thread };
 	if (!index_thread(ui->index, out->thread)->insn_count)
 		return error_new(ERROR_USAGE, "this thread has no instructions");
 	out->idx = selected_idx(ui);
