@@ -134,15 +134,15 @@ void flame_draw_status(const struct flame *flame, const struct ui *ui, struct pe
 {
 	const struct timeline *timeline = &ui->timeline;
 	ruler_status(ui, &status);
-	double spread = flame->detail.stamp_ticks * timeline->axis.per_tick;
-	if (spread * timeline->area.cols > SPREAD_SHOWS_COLS * timeline->span)
-		pane_label(&status, ROLE_WARNING, "estimated: stamps are %s apart",
-			   label_duration(ui->index, flame->detail.stamp_ticks).text);
 	if (flame->end_shown - flame->first_shown < flame->lanes.count)
 		pane_label(&status, ROLE_TEXT, "threads %s–%s of %s",
 			   format_count(flame->first_shown + 1).text,
 			   format_count(flame->end_shown).text,
 			   format_count(flame->lanes.count).text);
+	double spread = flame->detail.stamp_ticks * timeline->axis.per_tick;
+	if (spread * timeline->area.cols > SPREAD_SHOWS_COLS * timeline->span)
+		pane_label(&status, ROLE_WARNING, "estimated: stamps are %s apart",
+			   label_duration(ui->index, flame->detail.stamp_ticks).text);
 	if (ui->is_rough)
 		pane_label(&status, ROLE_MUTED, "refining…");
 	draw_legend(&status);

@@ -27,7 +27,8 @@ static struct error *extent_of(struct ui *ui, const struct call *call, double *b
 	return axis_position(axis, ui->index, call->thread, call->end_idx - is_cut, end);
 }
 
-/* After a change of thread, the cursor stays at the moment that the user chose. */
+/* After a change of thread, the cursor stays at the moment that the user chose, if the thread
+ * was there by then. */
 static struct error *place_cursor(struct ui *ui)
 {
 	struct timeline *timeline = &ui->timeline;
@@ -35,9 +36,12 @@ static struct error *place_cursor(struct ui *ui)
 	uint32_t thread = selection->step.at.thread;
 	bool keeps_moment =
 		selection->anchor.at.thread != thread || !step_is_insn(&selection->step);
+	uint64_t tsc = selection->anchor.tsc;
+	const struct thread_summary *summary = index_thread(ui->index, thread);
 	double position;
-	if (keeps_moment && timeline->axis.unit != AXIS_INSNS && selection->anchor.tsc != NO_TSC)
-		position = axis_position_of_tsc(&timeline->axis, selection->anchor.tsc);
+	if (keeps_moment && timeline->axis.unit != AXIS_INSNS && tsc >= summary->first_tsc &&
+	    tsc <= summary->last_tsc)
+		position = axis_position_of_tsc(&timeline->axis, tsc);
 	else
 		TRY(axis_position(&timeline->axis, ui->index, thread, selected_idx(ui), &position));
 	timeline_set_cursor(timeline, position);
