@@ -80,7 +80,8 @@ class Case(record_support.Case):
 
     def names_in(self, source):
         text = (harness.SOURCE / "tests/programs" / source).read_text()
-        found = re.findall(r"^(?:APART .*?|static )?(?:int|void|long) \*?(\w+)\(", text, re.MULTILINE)
+        heading = r"^(?:APART .*?|static )?(?:int|void|long) \*?(\w+)\("
+        found = re.findall(heading, text, re.MULTILINE)
         return {name: name for name in (*found, *FROM_LIBC)}
 
     def below_main(self, stacks):
@@ -200,7 +201,7 @@ def stripped(case, program):
 def nameless(case, program, names):
     """`names`, keyed by what the functions are called in the stripped copy."""
     table = case.run_program("nm", "-C", program).stdout
-    found = re.findall(r"^0*(\w+) [TW] ([\w:~]+)(?:\(.*\))?$", table, re.MULTILINE)
+    found = re.findall(r"^0*(\w+) [TtW] ([\w:~]+)(?:\(.*\))?$", table, re.MULTILINE)
     own = {f"bare+0x{address}": names[name] for address, name in found if name in names}
     return {**own, **{name: name for name in FROM_LIBC}}
 

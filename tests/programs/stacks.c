@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #ifdef __clang__
-#define APART __attribute__((noinline))
+#define APART static __attribute__((noinline, used))
 #else
-#define APART __attribute__((noipa))
+#define APART static __attribute__((noipa, used))
 #endif
 
 /* After a call, this keeps it from being made a jump. */
@@ -53,7 +53,7 @@ APART void tail(void)
 		to_foo();
 }
 
-void pong(int left);
+static void pong(int left);
 
 APART void ping(int left)
 {
@@ -103,7 +103,7 @@ APART void chosen(void)
 	STAY();
 }
 
-void (*choose(void))(void)
+APART void (*choose(void))(void)
 {
 	return chosen;
 }
@@ -479,7 +479,7 @@ APART void recursion(void)
 	STAY();
 }
 
-void right(int levels);
+static void right(int levels);
 
 APART void left(int levels)
 {
