@@ -1,7 +1,7 @@
 #include "analysis/claims.h"
 
-#include "decode/segment.h"
-#include "decode/serial.h"
+#include "decode/flow/serial.h"
+#include "decode/trace/segment.h"
 #include "storage/query.h"
 
 typedef void (*row_reader)(struct claims *claims, const struct value *row);

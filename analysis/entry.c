@@ -1,6 +1,6 @@
 #include "analysis/entry.h"
 
-#include "decode/location.h"
+#include "decode/names/location.h"
 
 struct error *enters_function(struct index *index, uint32_t thread, uint64_t idx, bool *enters)
 {

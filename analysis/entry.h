@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_ENTRY_H
 #define ANALYSIS_ENTRY_H
 
-#include "decode/source.h"
+#include "decode/names/source.h"
 #include "storage/instructions.h"
 
 /* Whether what follows begins afresh even if its name is the same, as in recursion. */

@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_LINE_COUNTS_H
 #define ANALYSIS_LINE_COUNTS_H
 
-#include "decode/source.h"
+#include "decode/names/source.h"
 #include "storage/profile.h"
 
 struct line_copy {

@@ -1,7 +1,7 @@
 #include "analysis/line_search.h"
 
 #include "base/map.h"
-#include "decode/image.h"
+#include "decode/code/image.h"
 #include "storage/instructions.h"
 
 /* Walking a deeper stack would cost more than decoding the chunk. */

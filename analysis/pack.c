@@ -2,10 +2,10 @@
 
 #include <elf.h>
 
-#include "decode/image_names.h"
-#include "decode/image_search.h"
-#include "decode/perf_copy.h"
-#include "decode/recording.h"
+#include "decode/code/image_names.h"
+#include "decode/code/image_search.h"
+#include "decode/load/perf_copy.h"
+#include "decode/trace/recording.h"
 #include "storage/query.h"
 
 void pack_deinit(struct pack *pack)

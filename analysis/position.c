@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/number.h"
-#include "decode/events.h"
+#include "decode/trace/events.h"
 #include "storage/steps.h"
 
 enum { WHOLE = 1000000000 }; /* in parse_percent's billionths */

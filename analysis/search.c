@@ -7,8 +7,8 @@
 #include "analysis/entry.h"
 #include "base/map.h"
 #include "base/number.h"
-#include "decode/disassembler.h"
-#include "decode/location.h"
+#include "decode/names/disassembler.h"
+#include "decode/names/location.h"
 #include "storage/profile.h"
 
 enum { STEPS_BETWEEN_REPORTS = 1 << 10 };

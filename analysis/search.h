@@ -11,7 +11,7 @@
 #ifndef ANALYSIS_SEARCH_H
 #define ANALYSIS_SEARCH_H
 
-#include "decode/instruction.h"
+#include "decode/code/instruction.h"
 #include "storage/notes.h"
 
 struct search;

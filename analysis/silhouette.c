@@ -1,6 +1,6 @@
 #include "analysis/silhouette.h"
 
-#include "decode/events.h"
+#include "decode/trace/events.h"
 #include "storage/notes.h"
 
 enum {

@@ -4,7 +4,7 @@
 #define ANALYSIS_SOURCE_TEXT_H
 
 #include "base/text.h"
-#include "decode/source.h"
+#include "decode/names/source.h"
 #include "storage/index.h"
 
 /* A zeroed one has no lines. */

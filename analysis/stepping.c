@@ -1,6 +1,6 @@
 #include "analysis/stepping.h"
 
-#include "decode/function.h"
+#include "decode/names/function.h"
 #include "storage/instructions.h"
 
 /* Of stub instructions and calls in a row. Lazy binding takes seven. */

@@ -5,7 +5,7 @@
 #include "analysis/claims.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "decode/serial.h"
+#include "decode/flow/serial.h"
 
 struct verifier {
 	struct claims claims;

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "bench/program.h"
-#include "decode/packets.h"
+#include "decode/format/packets.h"
 
 DEFINE_CLEANUP(FILE *, fclose)
 DEFINE_CLEANUP(struct pt_block_decoder *, pt_blk_free_decoder)

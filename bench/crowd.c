@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 #include "bench/program.h"
-#include "decode/perf_writer.h"
-#include "decode/pt_writer.h"
+#include "decode/format/perf_writer.h"
+#include "decode/format/pt_writer.h"
 
 enum {
 	PID = 1000,

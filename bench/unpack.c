@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 #include "bench/program.h"
-#include "decode/recording.h"
+#include "decode/load/open.h"
+#include "decode/trace/recording.h"
 
 static struct error *write_packets(const char *name, const struct stream *stream)
 {

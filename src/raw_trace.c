@@ -4,10 +4,10 @@
 
 #include "base/cache.h"
 #include "base/number.h"
-#include "decode/loose.h"
-#include "decode/packets.h"
-#include "decode/spool.h"
-#include "decode/stream.h"
+#include "decode/format/packets.h"
+#include "decode/load/loose.h"
+#include "decode/load/spool.h"
+#include "decode/trace/stream.h"
 
 /* Packets do not say whose they are. */
 enum { RAW_TID = 1 };

@@ -1,7 +1,7 @@
 #include "storage/call_replay.h"
 
 #include "base/varint.h"
-#include "decode/call_stack.h"
+#include "decode/calls/call_stack.h"
 #include "storage/index_private.h"
 #include "storage/long_calls.h"
 #include "storage/schema.h"

@@ -7,7 +7,7 @@
 #ifndef STORAGE_CALLS_H
 #define STORAGE_CALLS_H
 
-#include "decode/call_flags.h"
+#include "decode/calls/call_flags.h"
 #include "storage/index.h"
 
 #define NO_FUNCTION UINT32_MAX

@@ -1,6 +1,6 @@
 #include "storage/chunks.h"
 
-#include "decode/decoder.h"
+#include "decode/flow/decoder.h"
 #include "storage/index_private.h"
 
 /* Enough for a screen that spans seams, and for a thread that hops between CPUs. */

@@ -2,7 +2,7 @@
 #ifndef STORAGE_CHUNKS_H
 #define STORAGE_CHUNKS_H
 
-#include "decode/flow.h"
+#include "decode/flow/flow.h"
 #include "storage/index.h"
 
 /* A row of `chunks`. */

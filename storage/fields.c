@@ -1,8 +1,8 @@
 #include "storage/fields.h"
 
-#include "decode/function.h"
-#include "decode/location.h"
-#include "decode/source.h"
+#include "decode/names/function.h"
+#include "decode/names/location.h"
+#include "decode/names/source.h"
 
 void described_deinit(struct described *described)
 {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/value.h"
-#include "decode/disassembler.h"
+#include "decode/names/disassembler.h"
 #include "storage/instructions.h"
 
 /* An instruction, and the means to describe it. Zero it, then set `index`. */

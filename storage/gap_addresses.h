@@ -5,7 +5,7 @@
 #ifndef STORAGE_GAP_ADDRESSES_H
 #define STORAGE_GAP_ADDRESSES_H
 
-#include "decode/flow.h"
+#include "decode/flow/flow.h"
 #include "storage/notes.h"
 
 struct gap_address {

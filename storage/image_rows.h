@@ -2,7 +2,7 @@
 #ifndef STORAGE_IMAGE_ROWS_H
 #define STORAGE_IMAGE_ROWS_H
 
-#include "decode/recording.h"
+#include "decode/trace/recording.h"
 #include "storage/db.h"
 
 /* Create and fill the table, once everything has been decoded. */

@@ -2,6 +2,7 @@
 
 #include "base/background.h"
 #include "base/cache.h"
+#include "decode/load/open.h"
 #include "storage/chunk_calls.h"
 #include "storage/image_rows.h"
 #include "storage/index_file.h"

@@ -6,8 +6,8 @@
 #define STORAGE_INDEX_H
 
 #include "base/progress.h"
-#include "decode/clock.h"
-#include "decode/image_options.h"
+#include "decode/code/image_options.h"
+#include "decode/trace/clock.h"
 
 struct index;
 struct recording;

@@ -7,7 +7,7 @@
 #define STORAGE_INDEX_FILE_H
 
 #include "base/progress.h"
-#include "decode/recording.h"
+#include "decode/trace/recording.h"
 #include "storage/db.h"
 
 /* The caller frees the strings. `cached` is for when `beside` cannot be used. */

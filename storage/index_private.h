@@ -2,7 +2,7 @@
 #ifndef STORAGE_INDEX_PRIVATE_H
 #define STORAGE_INDEX_PRIVATE_H
 
-#include "decode/recording.h"
+#include "decode/trace/recording.h"
 #include "storage/db.h"
 #include "storage/notes.h"
 #include "storage/profile.h"

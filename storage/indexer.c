@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/pipeline.h"
-#include "decode/decoder.h"
+#include "decode/flow/decoder.h"
 #include "storage/image_rows.h"
 #include "storage/schema.h"
 #include "storage/stitcher.h"

@@ -2,7 +2,7 @@
 #ifndef STORAGE_INDEXER_H
 #define STORAGE_INDEXER_H
 
-#include "decode/recording.h"
+#include "decode/trace/recording.h"
 #include "storage/db.h"
 #include "storage/index.h"
 

@@ -6,7 +6,7 @@
 #ifndef STORAGE_INSTRUCTIONS_H
 #define STORAGE_INSTRUCTIONS_H
 
-#include "decode/block.h"
+#include "decode/flow/block.h"
 #include "storage/index.h"
 
 enum { NO_CPU = -1 };

@@ -15,7 +15,8 @@ struct note {
 	bool has_ip;
 	int32_t cpu;
 	uint64_t tsc, ip;
-	char name[NOTE_NAME_SIZE];     /* "pte_nomap", or an event's kind: see decode/events.def */
+	char name[NOTE_NAME_SIZE]; /* "pte_nomap", or an event's kind: see decode/trace/events.def
+				    */
 	char detail[NOTE_DETAIL_SIZE]; /* untrusted; may be empty */
 };
 

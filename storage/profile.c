@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "base/varint.h"
-#include "decode/coverage.h"
+#include "decode/flow/coverage.h"
 #include "storage/index_private.h"
 #include "storage/packed_tree.h"
 

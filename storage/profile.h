@@ -6,7 +6,7 @@
 #ifndef STORAGE_PROFILE_H
 #define STORAGE_PROFILE_H
 
-#include "decode/function.h"
+#include "decode/names/function.h"
 #include "storage/calls.h"
 
 /* Recursion counts once in a function's total. */

@@ -2,9 +2,9 @@
 #ifndef STORAGE_PROFILE_WRITER_H
 #define STORAGE_PROFILE_WRITER_H
 
-#include "decode/coverage.h"
-#include "decode/recording.h"
-#include "decode/stack_judge.h"
+#include "decode/calls/stack_judge.h"
+#include "decode/flow/coverage.h"
+#include "decode/trace/recording.h"
 #include "storage/db.h"
 #include "storage/tree_builder.h"
 

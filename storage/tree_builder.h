@@ -7,7 +7,7 @@
 #define STORAGE_TREE_BUILDER_H
 
 #include "base/map.h"
-#include "decode/call_summary.h"
+#include "decode/calls/call_summary.h"
 #include "storage/calls.h"
 
 enum { TREE_BUDGET = 1000000 };

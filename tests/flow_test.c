@@ -1,5 +1,5 @@
 /* tests/flow_test.c: from packets to instructions, errors and events. */
-#include "decode/own_format.h"
+#include "decode/format/own_format.h"
 #include "tests/inspect.h"
 
 #define PARSE_ONCE "parse parse+0x2 parse+0x6 parse+0x8 parse+0xb"

@@ -1,7 +1,8 @@
 /* tests/images_names_test.c: listed symbols survive a trip through a recording. */
-#include "decode/image_names.h"
-#include "decode/recording.h"
-#include "decode/symbol_list.h"
+#include "decode/code/image_names.h"
+#include "decode/code/symbol_list.h"
+#include "decode/load/open.h"
+#include "decode/trace/recording.h"
 #include "tests/inspect.h"
 #include "tests/synth_private.h"
 

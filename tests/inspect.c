@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "decode/location.h"
+#include "decode/names/location.h"
 #include "storage/query.h"
 #include "storage/steps.h"
 

@@ -5,7 +5,8 @@ import unittest
 
 from harness import SOURCE, main
 
-LAYERS = ["base", "decode", "storage", "analysis", "ui", "src"]
+DECODE = ["format", "code", "names", "trace", "load", "flow", "calls"]
+LAYERS = ["base", *(f"decode/{part}" for part in DECODE), "storage", "analysis", "ui", "src"]
 HOMES = {
     r"n?curses(w/.*)?\.h|term\.h": "ui/terminal.c",
     r"sqlite3(ext)?\.h": "storage/",
@@ -23,13 +24,16 @@ def includes():
                 yield str(path.relative_to(SOURCE)), name
 
 
+def height(path):
+    return next((i for i, layer in enumerate(LAYERS) if path.startswith(layer + "/")), None)
+
+
 class Layers(unittest.TestCase):
     def test_includes_point_down(self):
-        pairs = [(path, name) for path, name in includes() if name.split("/")[0] in LAYERS]
+        pairs = [(path, name) for path, name in includes() if height(name) is not None]
         self.assertGreater(len(pairs), 100)
         for path, name in pairs:
-            height, other = (LAYERS.index(each.split("/")[0]) for each in (path, name))
-            self.assertLessEqual(other, height, f"{path} includes {name}")
+            self.assertLessEqual(height(name), height(path), f"{path} includes {name}")
 
     def test_libraries_stay_at_home(self):
         for pattern, home in HOMES.items():

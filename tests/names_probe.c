@@ -15,10 +15,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "decode/function.h"
-#include "decode/image.h"
-#include "decode/source.h"
-#include "decode/symbols.h"
+#include "decode/code/image.h"
+#include "decode/names/function.h"
+#include "decode/names/source.h"
+#include "decode/names/symbols.h"
 
 static const struct function *next_function(const struct function *function)
 {

@@ -1,8 +1,8 @@
 /* Short names, hostile names, and functions that come from lists of symbols or from calls. */
-#include "decode/demangle.h"
-#include "decode/function.h"
-#include "decode/image.h"
-#include "decode/location.h"
+#include "decode/code/image.h"
+#include "decode/names/demangle.h"
+#include "decode/names/function.h"
+#include "decode/names/location.h"
 #include "tests/unit.h"
 
 static void assert_name(const char *symbol, enum name_form form, const char *expected)

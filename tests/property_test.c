@@ -1,6 +1,6 @@
 /* tests/property_test.c: what must hold for any recording, tried on seeded random ones. */
 #include "base/text.h"
-#include "decode/decoder.h"
+#include "decode/flow/decoder.h"
 #include "storage/profile.h"
 #include "storage/steps.h"
 #include "tests/inspect.h"

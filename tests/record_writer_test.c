@@ -11,8 +11,8 @@
 #include <intel-pt.h>
 #include <sys/mman.h>
 
-#include "decode/image_writer.h"
-#include "decode/pt_writer.h"
+#include "decode/code/image_writer.h"
+#include "decode/format/pt_writer.h"
 
 static const struct perf_event_attr event = { .size = sizeof(event) };
 

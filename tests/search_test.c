@@ -2,8 +2,8 @@
 #include "analysis/activity.h"
 #include "analysis/entry.h"
 #include "analysis/search.h"
-#include "decode/disassembler.h"
-#include "decode/location.h"
+#include "decode/names/disassembler.h"
+#include "decode/names/location.h"
 #include "tests/inspect.h"
 
 /* main calls parse, which loops once, and then write_out, whose system call stops tracing. */

@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "decode/packets.h"
-#include "decode/perf_writer.h"
+#include "decode/format/packets.h"
+#include "decode/format/perf_writer.h"
 #include "tests/synth.h"
 
 enum { SYNTH_TICKS_PER_CTC = 25, SYNTH_MTC_PERIOD = 3, SYNTH_CORE_RATIO = 10, SYNTH_MOST = 64 };

@@ -1,6 +1,6 @@
 /* tests/time_test.c: the times of instructions, and faults of time. */
-#include "decode/packet_clock.h"
-#include "decode/packets.h"
+#include "decode/format/packet_clock.h"
+#include "decode/format/packets.h"
 #include "tests/inspect.h"
 
 #define RANGES "SELECT first_idx, last_idx, tsc - 1000000 FROM tsc_ranges"

@@ -1,6 +1,6 @@
 /* tests/verify_test.c: verify agrees with a sound index, and with no other. */
 #include "analysis/verify.h"
-#include "decode/recording.h"
+#include "decode/trace/recording.h"
 #include "tests/inspect.h"
 #include "tests/random_recording.h"
 

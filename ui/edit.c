@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "decode/source.h"
+#include "decode/names/source.h"
 
 static const char *editor_command(void)
 {

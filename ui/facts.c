@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/axis.h"
-#include "decode/location.h"
+#include "decode/names/location.h"
 #include "ui/label.h"
 
 static void add_code_facts(struct side *side, const struct instruction *insn)

@@ -1,7 +1,7 @@
 #include "ui/listing.h"
 
 #include "analysis/entry.h"
-#include "decode/events.h"
+#include "decode/trace/events.h"
 #include "ui/ui.h"
 
 static bool is_event(const struct step *step, enum event_kind kind)

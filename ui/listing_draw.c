@@ -4,8 +4,8 @@
 #include <limits.h>
 
 #include "analysis/stepping.h"
-#include "decode/events.h"
-#include "decode/location.h"
+#include "decode/names/location.h"
+#include "decode/trace/events.h"
 #include "ui/call_facts.h"
 
 enum { MNEMONIC_COLS = 8, LEAST_CODE_COLS = 20, MOST_CODE_COLS = 30, LEAST_FLOW_COLS = 16 };

@@ -2,7 +2,7 @@
 #ifndef UI_LISTING_DRAW_H
 #define UI_LISTING_DRAW_H
 
-#include "decode/disassembler.h"
+#include "decode/names/disassembler.h"
 #include "ui/listing.h"
 
 /* Kept from one frame to the next. A zeroed one is ready. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "decode/image.h"
+#include "decode/code/image.h"
 #include "ui/meter.h"
 #include "ui/pane.h"
 

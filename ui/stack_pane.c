@@ -1,7 +1,7 @@
 #include "ui/stack_pane.h"
 
 #include "analysis/stepping.h"
-#include "decode/location.h"
+#include "decode/names/location.h"
 #include "ui/call_facts.h"
 #include "ui/jump.h"
 

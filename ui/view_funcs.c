@@ -1,5 +1,5 @@
 /* ui/view_funcs.c: the flat profile, and the merged call tree. */
-#include "decode/source.h"
+#include "decode/names/source.h"
 #include "ui/edit.h"
 #include "ui/funcs.h"
 #include "ui/ranks_draw.h"

@@ -1,6 +1,6 @@
 /* ui/view_insns.c: what one thread ran, with its errors and events in line. */
 #include "analysis/position.h"
-#include "decode/location.h"
+#include "decode/names/location.h"
 #include "ui/call_facts.h"
 #include "ui/facts.h"
 #include "ui/jump.h"

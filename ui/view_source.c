@@ -3,7 +3,7 @@
 
 #include "analysis/line_search.h"
 #include "analysis/stepping.h"
-#include "decode/image.h"
+#include "decode/code/image.h"
 #include "ui/edit.h"
 #include "ui/funcs.h"
 #include "ui/jump.h"

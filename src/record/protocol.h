@@ -9,7 +9,7 @@
 #ifndef SRC_RECORD_PROTOCOL_H
 #define SRC_RECORD_PROTOCOL_H
 
-#include "decode/own_format.h"
+#include "decode/format/own_format.h"
 
 /* Given to the emulator as "DOOR:PATH": a descriptor and the program to run. The words after its
  * options are the program's argv, argv[0] included. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/map.h"
-#include "decode/image_writer.h"
+#include "decode/code/image_writer.h"
 
 struct sink {
 	struct perf_writer *out;

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "decode/pt_writer.h"
+#include "decode/format/pt_writer.h"
 #include "src/record/advice.h"
 #include "src/record/protocol.h"
 #include "src/record/tsc.h"

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "decode/perf_format.h"
+#include "decode/format/perf_format.h"
 
 /* One moment, by three clocks. */
 struct moment {

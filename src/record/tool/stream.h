@@ -2,8 +2,8 @@
 #ifndef SRC_RECORD_TOOL_STREAM_H
 #define SRC_RECORD_TOOL_STREAM_H
 
-#include "decode/own_format.h"
-#include "decode/pt_writer.h"
+#include "decode/format/own_format.h"
+#include "decode/format/pt_writer.h"
 #include "src/record/tool/valgrind.h"
 
 enum { RETURN_STACK_DEPTH = 64 }; /* as in the hardware, so decoders hold as many */
