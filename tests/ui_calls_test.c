@@ -71,6 +71,24 @@ TEST(the_longest_child_is_found_among_many_chunks)
 	assert_call(rig, longest_by_looking(rig, YARDSTICK_INSNS).first_idx, 1);
 }
 
+static bool cancel_half_way(void *context, uint64_t done, uint64_t total)
+{
+	(void)context;
+	return done < total / 2;
+}
+
+TEST(comparing_children_can_be_cancelled)
+{
+	RIG("set psb-period 100; process 100; run 20000");
+	struct call call = rig_call(rig);
+	bool found;
+	struct error *err =
+		call_longest_child(rig->index, &call, YARDSTICK_INSNS,
+				   &(struct progress){ cancel_half_way }, &call, &found);
+	assert_true(err && err->kind == ERROR_CANCELLED);
+	error_destroy(err);
+}
+
 TEST(rows_are_the_same_going_up_as_going_down)
 {
 	RIG("set psb-period 64; process 100; run 600; ovf compute; run 300");
@@ -134,6 +152,7 @@ int main(void)
 		cmocka_unit_test(siblings_and_callers),
 		cmocka_unit_test(an_emulated_run_ranks_by_instructions_until_asked),
 		cmocka_unit_test(the_longest_child_is_found_among_many_chunks),
+		cmocka_unit_test(comparing_children_can_be_cancelled),
 		cmocka_unit_test(rows_are_the_same_going_up_as_going_down),
 		cmocka_unit_test(a_search_opens_the_way_to_its_match),
 		cmocka_unit_test(a_gap_is_a_line_between_calls_that_it_cuts),
