@@ -6,6 +6,7 @@ import re
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from figures import Failure, Rows, Skip, duration, guarded, instructions, ratio, within
 from inputs import Bench, Trace
@@ -18,6 +19,13 @@ INDEXING_PATIENCE = 600
 LIST_KEYS = "jjjjjjkk     bb"
 TIMELINE_KEYS = "adadjkhlws"
 ZOOMS = (0, 6, 12, 18)  # halvings of the whole recording
+
+
+class Frame(NamedTuple):
+    """Seconds from the key. A view may draw roughly at first, and then refine."""
+
+    begun: float
+    finished: float
 
 
 @contextmanager
@@ -59,16 +67,19 @@ def percentile_99(times: list[float]) -> float:
 
 def wander(
     bench: Bench, explorer: Explorer, keys: str, arrive: Callable[[], object], presses: int = 50
-) -> list[float]:
+) -> list[Frame]:
     """Press random keys at several places in the trace. `arrive` prepares the view at each."""
     dice = random.Random(3)
-    times: list[float | None] = []
+    frames = []
     for place in (50,) if bench.is_quick else (10, 30, 50, 70, 90):
         explorer.press("1")
         explorer.enter(f":goto {place}%")
         arrive()
-        times += [explorer.press(key) for key in dice.choices(keys, k=presses)]
-    return [seconds for seconds in times if seconds is not None]
+        for key in dice.choices(keys, k=presses):
+            seconds = explorer.press(key)
+            if seconds is not None:
+                frames.append(Frame(explorer.first_byte - explorer.began, seconds))
+    return frames
 
 
 def view(bench: Bench, label: str, name: str, key: str, zoom: int | None) -> Rows:
@@ -82,13 +93,16 @@ def view(bench: Bench, label: str, name: str, key: str, zoom: int | None) -> Row
             if zoom is not None:
                 explorer.press("0" + "w" * zoom)
 
-        times = wander(bench, explorer, LIST_KEYS if zoom is None else TIMELINE_KEYS, arrive)
-    if not times:
+        frames = wander(bench, explorer, LIST_KEYS if zoom is None else TIMELINE_KEYS, arrive)
+    if not frames:
         raise Skip("no key changed the screen")
-    detail = f"{len(times)} frames, median {duration(statistics.median(times))}"
+    times = [frame.finished for frame in frames]
+    details = [f"median {duration(statistics.median(times))} of {len(times)}"]
+    if zoom is not None:
+        details.append(f"a rough frame in {duration(percentile_99([f.begun for f in frames]))}")
     if max(openings):
-        detail += f"; opening it took up to {duration(max(openings))}"
-    yield within(label, percentile_99(times), 0.016, detail)
+        details.append(f"opens in up to {duration(max(openings))}")
+    yield within(label, percentile_99(times), 0.016, "; ".join(details))
 
 
 def views(bench: Bench, trace: Trace) -> Rows:

@@ -31,7 +31,7 @@ class Explorer:
         self.master, self.slave = pty.openpty()
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
         self.written = b""  # since the last keys
-        self.began = self.last_byte = time.monotonic()
+        self.began = self.first_byte = self.last_byte = time.monotonic()
         tty = self.slave
         self.process = subprocess.Popen(command, stdin=tty, stdout=tty, stderr=tty)
 
@@ -92,8 +92,11 @@ class Explorer:
 
     def _read(self, timeout: float, patience: float) -> bool:
         if select.select([self.master], [], [], timeout)[0]:
-            self.written += os.read(self.master, 1 << 16)
+            arrived = os.read(self.master, 1 << 16)
             self.last_byte = time.monotonic()
+            if not self.written:
+                self.first_byte = self.last_byte
+            self.written += arrived
             has_read = True
         elif self.process.poll() is not None:
             raise Failure(f"the explorer ended ({self.process.returncode}): {self.text()[-300:]}")
