@@ -237,6 +237,15 @@ TEST(a_return_into_new_generated_code_keeps_the_stack)
 		     "2 compute>leaf:ambiguous");
 }
 
+TEST(coroutines_that_switch_by_longjmp_add_no_depth)
+{
+	SCRIPT(START);
+	for (int i = 0; i < REPEATS; i++)
+		SCRIPT("tip longjmp; tip walk_leaf; tip longjmp; tip after_parse; tnt N");
+	SCRIPT("off 0x1");
+	assert_query("SELECT count(*), max(depth) FROM calls WHERE function = 'longjmp'", "2000 3");
+}
+
 TEST(pushing_down_changes_no_result)
 {
 	SCRIPT("set psb-period 100; process 1; goto leaf; run 3000; pause; ovf parse_loop; run 900;"
@@ -299,6 +308,7 @@ int main(void)
 		SUBJECT_TEST(a_trace_can_begin_in_the_kernel),
 		SUBJECT_TEST(a_retpoline_can_be_split_by_a_psb_or_an_interrupt),
 		SUBJECT_TEST(a_return_into_new_generated_code_keeps_the_stack),
+		SUBJECT_TEST(coroutines_that_switch_by_longjmp_add_no_depth),
 		SUBJECT_TEST(pushing_down_changes_no_result),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

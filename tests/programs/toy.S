@@ -147,4 +147,8 @@ thunk_return:
 	ret
 end by_retpoline
 
+function longjmp
+	jmp rax
+end longjmp
+
 	.section .note.GNU-stack, "", @progbits
