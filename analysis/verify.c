@@ -113,11 +113,15 @@ static struct code_view *find_code(void *context)
 	uint64_t tsc = note ? note->tsc : verifier->executed.tsc;
 	const struct process *process =
 		process_of(verifier, note ? note->thread : chunk->thread, tsc);
-	code_view_set_spaces(&verifier->code,
-			     process ? process->lives.at[process_life_at(process, tsc)].space
-				     : NULL,
-			     &verifier->recording->tasks.kernel);
 	verifier->code.tsc = tsc;
+	/* Times are not verified, and so neither is a claim that they cannot choose the code. */
+	const struct tasks *tasks = &verifier->recording->tasks;
+	if (note && note->code == pte_nomap && verifier->recording->has_coarse_time) {
+		tasks_view_code(tasks, process, (struct window){ NO_TSC }, &verifier->code);
+		if (code_region(&verifier->code, note->ip)->is_ambiguous)
+			return &verifier->code;
+	}
+	tasks_view_code(tasks, process, (struct window){ tsc, tsc }, &verifier->code);
 	return &verifier->code;
 }
 

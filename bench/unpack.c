@@ -54,7 +54,7 @@ static struct error *run(const char *name)
 		return error_new(ERROR_FAILED, "'%s' has no trace", path);
 
 	TRY(write_packets(name, recording->streams.at));
-	return write_maps(name, array_last(&recording->tasks.processes.at[0]->lives)->space);
+	return write_maps(name, *array_last(&recording->tasks.processes.at[0]->lives));
 }
 
 int main(int argc, char **argv)

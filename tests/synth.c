@@ -10,6 +10,23 @@ enum { PT_TYPE = 8, TOY_BASE = 0x400000 };
 
 #define TOY_PATH "/bin/toy"
 
+void synth_begin_file(struct synth *synth, uint64_t timing)
+{
+	const struct perf_event_attr attr = {
+		.type = PT_TYPE,
+		.size = sizeof(attr),
+		.config = timing | SYNTH_MTC_PERIOD << RTIT_MTC_PERIOD_AT,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
+		.sample_id_all = 1,
+		.context_switch = 1,
+	};
+	perf_writer_destroy(synth->writer);
+	assert_int_equal(lseek(synth->fd, 0, SEEK_SET), 0);
+	synth->writer = perf_writer_create(synth->fd, synth->path, &attr, 1);
+}
+
 struct synth *synth_create(void)
 {
 	struct synth *synth = xcalloc(1, sizeof(*synth));
@@ -23,18 +40,7 @@ struct synth *synth_create(void)
 	synth->psb_period = SIZE_MAX;
 	assert_ok(mapped_file_init(&synth->toy, TOY_PROGRAM));
 	assert_int_equal(cs_open(CS_ARCH_X86, CS_MODE_64, &synth->capstone), CS_ERR_OK);
-
-	const struct perf_event_attr attr = {
-		.type = PT_TYPE,
-		.size = sizeof(attr),
-		.config = RTIT_CYC | RTIT_MTC | RTIT_TSC | SYNTH_MTC_PERIOD << RTIT_MTC_PERIOD_AT,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
-		.sample_id_all = 1,
-		.context_switch = 1,
-	};
-	synth->writer = perf_writer_create(synth->fd, synth->path, &attr, 1);
+	synth_begin_file(synth, RTIT_CYC | RTIT_MTC | RTIT_TSC);
 	return synth;
 }
 

@@ -67,4 +67,7 @@ void synth_enable(struct synth *synth, uint64_t ip);
 void synth_disable(struct synth *synth);
 void synth_run(struct synth *synth, uint64_t count);
 
+/* Start the file over, saying that these RTIT_CTL bits time it. */
+void synth_begin_file(struct synth *synth, uint64_t timing);
+
 #endif

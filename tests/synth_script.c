@@ -211,7 +211,9 @@ static void do_set(struct synth *synth, char **rest)
 	synth->is_cpu_wide |= !strcmp(name, "cpu-wide");
 	synth->is_snapshot |= !strcmp(name, "snapshot");
 	synth->has_cyc |= !strcmp(name, "cyc");
-	if (!strcmp(name, "seed"))
+	if (!strcmp(name, "coarse"))
+		synth_begin_file(synth, RTIT_TSC);
+	else if (!strcmp(name, "seed"))
 		synth->seed = number(rest);
 	else if (!strcmp(name, "psb-period"))
 		synth->psb_period = number(rest);
@@ -274,6 +276,12 @@ static void do_off(struct synth *synth, char **rest)
 		synth_ip_packet(synth, ppt_tip_pgd, address(synth, rest));
 	else
 		synth_disable(synth);
+}
+
+static void do_resume(struct synth *synth, char **rest)
+{
+	synth->stream->is_tracing = true;
+	synth_ip_packet(synth, ppt_tip_pge, address(synth, rest));
 }
 
 static void do_tnt(struct synth *synth, char **rest)
@@ -368,7 +376,7 @@ static const struct {
 	void (*run)(struct synth *synth, char **rest);
 } words[] = {
 	/* Settings. */
-	{ "set", do_set },   /* untimed, cpu-wide, snapshot, cyc, seed N or psb-period BYTES */
+	{ "set", do_set }, /* untimed, coarse, cpu-wide, snapshot, cyc, seed N, psb-period BYTES */
 	{ "meta", do_meta }, /* KEY VALUE, as in: meta backend emulate */
 	{ "warn", do_warn }, /* TEXT, from the recorder */
 	{ "at", do_at },     /* TIME: set the clock */
@@ -396,6 +404,7 @@ static const struct {
 	{ "psb", do_psb },	 /* [ADDRESS] */
 	{ "tsc", do_tsc },	 /* [TIME] */
 	{ "on", do_on },	 /* ADDRESS, after a PSB or a TSC */
+	{ "resume", do_resume }, /* ADDRESS, with neither */
 	{ "off", do_off },	 /* [ADDRESS] */
 	{ "tnt", do_tnt },	 /* such as TTN */
 	{ "tip", do_tip },	 /* ADDRESS */

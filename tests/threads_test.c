@@ -52,6 +52,15 @@ TEST(a_child_keeps_the_code_that_it_was_forked_with)
 	assert_query("SELECT thread, disasm FROM instructions", "0 jmp rax; 1 nop; 1 jmp rax");
 }
 
+TEST(a_thread_is_switched_in_before_it_runs)
+{
+	SCRIPT("set cpu-wide; cpu 0; process 100; thread 101; switch 100; wait 100; switch 101;"
+	       "at 1000142; on hop; off 0x1");
+	assert_query("SELECT idx FROM events JOIN threads USING (thread) WHERE tid = 101 AND "
+		     "kind = 'switch_in'",
+		     "0");
+}
+
 TEST(exec_leaves_the_old_code_behind)
 {
 	SCRIPT("process 100; on write_out; off; wait 10; exec other; wait 10; on leaf; off");
@@ -64,6 +73,37 @@ TEST(rewritten_code_is_decoded_by_version_and_keeps_its_name)
 	SCRIPT("process 100; on hop; off 0x1; wait 10; code hop fc; wait 10; on hop; off 0x1");
 	assert_query("SELECT function, disasm FROM instructions WHERE size = 1",
 		     "hop nop; hop cld");
+}
+
+static void assert_only_error_is_ambiguity(void **state)
+{
+	assert_query("SELECT count(*), sum(message LIKE 'different code lay %') FROM errors",
+		     "1 1");
+}
+
+TEST(without_times_an_address_that_held_two_things_is_a_gap)
+{
+	SCRIPT("set untimed; process 100; map-toy 0x100000; on hop; off 0x1; code hop fc; on hop; "
+	       "off 0x1;"
+	       "on hop+0x100000; off 0x1");
+	assert_only_error_is_ambiguity(state);
+	assert_query("SELECT ip >> 20, disasm FROM instructions WHERE size = 1", "5 nop");
+}
+
+TEST(without_times_code_from_both_sides_of_an_exec_is_found)
+{
+	SCRIPT("set untimed; process 100; on hop; off 0x1; exec other; map-toy 0x100000;"
+	       "on hop+0x100000; off 0x1");
+	assert_query("SELECT ip >> 20, disasm FROM instructions WHERE size = 1", "4 nop; 5 nop");
+}
+
+TEST(a_clock_that_stood_still_in_the_kernel_does_not_choose_between_versions)
+{
+	SCRIPT("set coarse; process 100; on hop; off 0x1; wait 10; psb; wait 10; code hop fc; wait "
+	       "10; "
+	       "resume hop; off 0x1; wait 10; psb; on hop; off 0x1");
+	assert_only_error_is_ambiguity(state);
+	assert_query("SELECT disasm FROM instructions WHERE size = 1", "nop; cld");
 }
 
 TEST(a_thread_that_cannot_be_decoded_says_why_and_spares_the_others)
@@ -85,8 +125,13 @@ int main(void)
 		SUBJECT_TEST(events_stand_in_order_between_instructions),
 		SUBJECT_TEST(a_reused_tid_is_a_new_thread),
 		SUBJECT_TEST(a_child_keeps_the_code_that_it_was_forked_with),
+		SUBJECT_TEST(a_thread_is_switched_in_before_it_runs),
 		SUBJECT_TEST(exec_leaves_the_old_code_behind),
 		SUBJECT_TEST(rewritten_code_is_decoded_by_version_and_keeps_its_name),
+		SUBJECT_TEST(without_times_an_address_that_held_two_things_is_a_gap),
+		SUBJECT_TEST(without_times_code_from_both_sides_of_an_exec_is_found),
+		SUBJECT_TEST(
+			a_clock_that_stood_still_in_the_kernel_does_not_choose_between_versions),
 		SUBJECT_TEST(a_thread_that_cannot_be_decoded_says_why_and_spares_the_others),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

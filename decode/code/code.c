@@ -3,10 +3,10 @@
 #include "decode/code/image.h"
 
 void code_view_set_spaces(struct code_view *view, const struct space *user,
-			  const struct space *kernel)
+			  const struct space *kernel, struct window window)
 {
-	if (view->user != user || view->kernel != kernel)
-		*view = (struct code_view){ .user = user, .kernel = kernel, .tsc = view->tsc };
+	if (view->user != user || view->kernel != kernel || !window_equals(view->window, window))
+		*view = (struct code_view){ user, kernel, window, view->tsc };
 }
 
 static struct bytes bytes_of(const struct region *region)
@@ -24,17 +24,26 @@ static bool covers(const struct region *region, uint64_t address, uint64_t tsc)
 	       tsc < region->until_tsc;
 }
 
+static struct region find_in(const struct code_view *view, const struct space *space,
+			     uint64_t address)
+{
+	if (!space)
+		return (struct region){ 0 };
+	if (space == view->user && view->window.until_tsc)
+		return space_find_within(space, address, view->window);
+	return space_find(space, address, code_time(view));
+}
+
 static struct found_code search(const struct code_view *view, uint64_t address)
 {
 	/* A 32-bit kernel lies low, so the top bit cannot choose between the spaces. */
-	const struct space *const spaces[] = { view->user, view->kernel };
-	for (size_t i = 0; i < ARRAY_LEN(spaces); i++) {
-		struct region region = spaces[i] ? space_find(spaces[i], address, code_time(view))
-						 : (struct region){ 0 };
-		if (region.mapping)
-			return (struct found_code){ region, bytes_of(&region) };
-	}
-	return (struct found_code){ { address, address, .until_tsc = UINT64_MAX } };
+	struct region region = find_in(view, view->user, address);
+	if (!region.mapping && !region.is_ambiguous)
+		region = find_in(view, view->kernel, address);
+	if (region.mapping)
+		return (struct found_code){ region, bytes_of(&region) };
+	return (struct found_code){ { address, address, .until_tsc = UINT64_MAX,
+				      .is_ambiguous = region.is_ambiguous } };
 }
 
 const struct region *code_region(struct code_view *view, uint64_t address)

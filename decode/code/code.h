@@ -12,10 +12,11 @@ struct found_code {
 	struct bytes bytes; /* from the region's start, as far as they can be had */
 };
 
-/* Either space may be NULL. Change them only with code_view_set_spaces. */
+/* Either space may be NULL. Change them and the window only with code_view_set_spaces. */
 struct code_view {
 	const struct space *user, *kernel;
-	uint64_t tsc;		     /* NO_TSC sees each address as it was last */
+	struct window window; /* where it is not empty, it stands in for `tsc` in user space */
+	uint64_t tsc;
 	struct found_code recent[4]; /* the latest first */
 };
 
@@ -30,7 +31,7 @@ static inline bool is_kernel_address(uint64_t address)
 }
 
 void code_view_set_spaces(struct code_view *view, const struct space *user,
-			  const struct space *kernel);
+			  const struct space *kernel, struct window window);
 
 /* It lasts until the view is next used. */
 const struct region *code_region(struct code_view *view, uint64_t address);

@@ -189,3 +189,53 @@ struct region space_find(const struct space *space, uint64_t address, uint64_t t
 		region.until_tsc = mappings[found.after].tsc;
 	return region;
 }
+
+static size_t count_before(const struct space *space, struct window window)
+{
+	return window.from_tsc ? count_until(space, window.from_tsc) : 0;
+}
+
+static const struct space *earlier_within(const struct space *space, struct window window)
+{
+	return !window.from_tsc || space->exec_tsc > window.from_tsc ? space->earlier : NULL;
+}
+
+bool space_changes_within(const struct space *space, struct window window)
+{
+	return earlier_within(space, window) ||
+	       count_before(space, window) < count_until(space, window.until_tsc);
+}
+
+static bool hold_same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->image == b->image && a->offset - a->start == b->offset - b->start && !a->patch &&
+	       !b->patch;
+}
+
+/* Memory that has no code of its own is only the ground that generated code is laid on. */
+static void consider(struct region *region, const struct mapping *mapping)
+{
+	if (!mapping || region->is_ambiguous || (region->mapping && mapping->is_anonymous))
+		return;
+	region->is_ambiguous = region->mapping && !region->mapping->is_anonymous &&
+			       !hold_same_code(region->mapping, mapping);
+	region->mapping = region->is_ambiguous ? NULL : mapping;
+}
+
+struct region space_find_within(const struct space *space, uint64_t address, struct window window)
+{
+	struct region region = { .end = UINT64_MAX, .until_tsc = UINT64_MAX };
+	for (; space; space = earlier_within(space, window)) {
+		const struct mapping *mappings = space->mappings.at;
+		int64_t count = count_until(space, window.until_tsc);
+		struct neighbours found =
+			find_neighbours(space, address, count_before(space, window), &region);
+		consider(&region, found.before == NONE ? find_inherited(space, address, &region)
+						       : &mappings[found.before]);
+		while (found.after != NONE && found.after < count && !region.is_ambiguous) {
+			consider(&region, &mappings[found.after]);
+			found = find_neighbours(space, address, found.after + 1, &region);
+		}
+	}
+	return region;
+}

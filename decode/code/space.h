@@ -18,12 +18,16 @@ struct mapping {
 	 * gives names. With `keeps_names`, it is the image that was there before, if any was. */
 	const uint8_t *patch;
 	bool keeps_names;
+	bool is_anonymous; /* no file is behind it */
 };
 
 /* Add the mappings, in any order, and freeze it; any thread may then read it. */
 struct space {
 	const struct space *parent; /* whose mappings it had at `fork_tsc`; frozen first */
 	uint64_t fork_tsc;
+	const struct space *earlier; /* what its process had until an exec at `exec_tsc` */
+	uint64_t exec_tsc;
+
 	ARRAY(struct mapping) mappings;
 
 	/* A segment tree over the stretches between bounds. Each node lists, in order of time, the
@@ -41,9 +45,25 @@ struct region {
 	uint64_t start, end;
 	uint64_t from_tsc, until_tsc;
 	const struct mapping *mapping; /* NULL if nothing was there */
+	bool is_ambiguous;	       /* no mapping is given, because it could be one of several */
 };
 
 /* A trace's times are lower bounds, so where nothing is mapped yet this gives what comes next. */
 struct region space_find(const struct space *space, uint64_t address, uint64_t tsc);
+
+/* All that is known of a time. A window from 0 also takes in what has no time. */
+struct window {
+	uint64_t from_tsc, until_tsc;
+};
+
+static inline bool window_equals(struct window a, struct window b)
+{
+	return a.from_tsc == b.from_tsc && a.until_tsc == b.until_tsc;
+}
+
+bool space_changes_within(const struct space *space, struct window window);
+
+/* The one thing that the address held at any time in the window, here or before an exec. */
+struct region space_find_within(const struct space *space, uint64_t address, struct window window);
 
 #endif

@@ -67,6 +67,12 @@ const char *flow_error_name(int code)
 static void describe_missing_code(struct text *text, uint64_t ip, struct code_view *code)
 {
 	const struct mapping *mapping = code_mapping(code, ip);
+	if (code_region(code, ip)->is_ambiguous) {
+		text_add(text,
+			 "different code lay at this address at different times, and the trace "
+			 "is not timed closely enough to say which ran; record with tsc and mtc");
+		return;
+	}
 	if (!mapping) {
 		text_add(text, code->user || is_kernel_address(ip)
 				       ? "the recording maps nothing at this address"

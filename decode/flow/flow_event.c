@@ -33,12 +33,14 @@ static void on_disabled(struct flow_log *log, const struct pt_event *event)
 	flow_log_transfer(log, TRANSFER_PAUSE, ip ? *ip : back_ip, NULL);
 	flow_log_event(log, EVENT_TRACE_OFF, ip, "%s", ip ? "left the traced code" : "");
 	log->is_tracing = false;
+	log->stopped_tsc = log->tsc;
 }
 
 static void on_async_disabled(struct flow_log *log, uint64_t ip)
 {
 	flow_log_transfer(log, TRANSFER_PAUSE, ip, NULL);
 	log->paused_ip = ip;
+	log->stopped_tsc = log->tsc;
 	/* The emulator has no interrupts. Its remarks say what this is. */
 	log->pause_is_silent = log->recording->is_emulated;
 	if (!log->pause_is_silent) {

@@ -44,18 +44,25 @@ static bool follows_schedule(const struct flow_log *log)
 	return log->turn && log->turn != &log->stream->schedule->overall;
 }
 
+/* Code changes in the kernel. Without MTC or CYC, a visit there can leave the clock behind. */
+static void choose_code(struct flow_log *log)
+{
+	const struct recording *recording = log->recording;
+	bool clock_may_lag = recording->has_coarse_time &&
+			     (recording->traces_kernel || log->tsc == log->stopped_tsc);
+	struct window window = { log->tsc,
+				 clock_may_lag ? log->next_psb_tsc ?: UINT64_MAX : log->tsc };
+	window.until_tsc = MAX(window.until_tsc, log->tsc);
+	const struct thread *has_code = log->turn ? log->turn->thread : NULL;
+	tasks_view_code(&recording->tasks, has_code ? has_code->process : NULL, window, &log->code);
+}
+
 static void look_ahead(struct flow_log *log)
 {
 	const struct thread *thread = log->stretch.thread;
 	size_t next = BISECT(i, thread->events.count, thread->events.at[i].tsc > log->tsc);
 	log->break_tsc = next < thread->events.count ? thread->events.at[next].tsc : UINT64_MAX;
-
-	const struct thread *has_code = log->turn ? log->turn->thread : NULL;
-	const struct process *process = has_code ? has_code->process : NULL;
-	code_view_set_spaces(&log->code,
-			     process ? process->lives.at[process_life_at(process, log->tsc)].space
-				     : NULL,
-			     &log->recording->tasks.kernel);
+	choose_code(log);
 }
 
 static void move_time(struct flow_log *log, uint64_t tsc)
@@ -159,6 +166,8 @@ void flow_log_find_owner(struct flow_log *log, bool will_run)
 	} else if (log->tsc >= log->break_tsc) {
 		cut_stretch(log);
 		look_ahead(log);
+	} else if (will_run && (log->tsc == log->stopped_tsc || log->code.window.until_tsc)) {
+		choose_code(log);
 	}
 }
 

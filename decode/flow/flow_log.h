@@ -37,7 +37,8 @@ struct flow_log {
 	uint64_t timed_count;	/* instructions before the latest change of time */
 	uint64_t reference_tsc; /* for the top byte */
 	uint64_t next_psb_tsc, turn_last_tsc;
-	uint64_t break_tsc; /* of the thread's next side-band event */
+	uint64_t break_tsc;   /* of the thread's next side-band event */
+	uint64_t stopped_tsc; /* when tracing last went off */
 
 	/* For flow_event.c. */
 	uint32_t lost_mtc, lost_cyc;

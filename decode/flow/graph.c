@@ -90,7 +90,7 @@ static bool revise(struct graphs *graphs, struct graph *graph, struct code_view 
 
 struct graph *graphs_get(struct graphs *graphs, struct code_view *code, enum pt_exec_mode mode)
 {
-	uint64_t key = (uintptr_t)code->user + mode;
+	uint64_t key = (uintptr_t)code->user + mode + (code->window.until_tsc ? ptem_64bit + 1 : 0);
 	struct graph *graph = (struct graph *)map_get(&graphs->by_space, key);
 	if (!graph) {
 		graph = *array_add(&graphs->all, xcalloc(1, sizeof(*graph)));
@@ -98,9 +98,11 @@ struct graph *graphs_get(struct graphs *graphs, struct code_view *code, enum pt_
 		map_put(&graphs->by_space, key, (uintptr_t)graph);
 	}
 	uint64_t tsc = code_time(code);
-	if (!revise(graphs, graph, code, &graph->expiring, tsc) ||
+	if (!window_equals(graph->window, code->window) ||
+	    !revise(graphs, graph, code, &graph->expiring, tsc) ||
 	    !revise(graphs, graph, code, &graph->predated, UINT64_MAX - tsc - 1))
 		forget_nodes(graphs, graph);
+	graph->window = code->window;
 	return graph;
 }
 

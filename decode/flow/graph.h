@@ -41,6 +41,7 @@ struct graph {
 	const struct space *space;
 	enum pt_exec_mode mode;
 	uint32_t serial; /* changes when its nodes are forgotten; no other graph has it */
+	struct window window;
 
 	/* By node. Adding a node moves them. */
 	ARRAY(struct node) nodes;

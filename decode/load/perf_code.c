@@ -22,6 +22,7 @@ static void describe_anonymous(struct images *images, const char *path, int32_t 
 {
 	mapping->image = images_get(images, path, &(struct perf_file_id){ .inode = pid });
 	mapping->image->kind = IMAGE_ANONYMOUS;
+	mapping->is_anonymous = true;
 	mapping->image->pid = pid;
 	mapping->offset = mapping->start;
 }

@@ -179,7 +179,7 @@ static void backdate_anonymous(struct space *space)
 {
 	struct ranges files = { 0 };
 	array_each(mapping, &space->mappings) {
-		if (mapping->image->kind != IMAGE_ANONYMOUS)
+		if (!mapping->is_anonymous)
 			array_add(&files.all, { mapping->start, mapping->end });
 		else if (!carve(&files, mapping))
 			mapping->tsc = NO_TSC;

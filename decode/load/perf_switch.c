@@ -58,7 +58,13 @@ static void note_arrival(const struct sideband *record, struct thread *thread)
 {
 	if (!thread)
 		return;
-	sideband_add_event(record, thread, EVENT_SWITCH_IN, NULL);
+	/* The other side's record of this switch came a moment ago, and the turn began there. */
+	struct sideband dated = *record;
+	const struct turn *turn = latest_turn(record);
+	uint64_t last_heard = thread->events.count ? array_last(&thread->events)->tsc : NO_TSC;
+	if (turn && turn->owner == OWNER_KNOWN && turn->thread == thread && turn->tsc > last_heard)
+		dated.tsc = turn->tsc;
+	sideband_add_event(&dated, thread, EVENT_SWITCH_IN, NULL);
 	struct schedule *schedule = recording_tid_schedule(record->recording, thread->tid);
 	if (schedule && record->tsc != NO_TSC && !record->recording->is_emulated)
 		schedule_start(schedule, record->tsc, record->cpu, thread);

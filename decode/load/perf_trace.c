@@ -49,8 +49,9 @@ static void find_scope(struct perf_loader *loader)
 	array_each(stream, &recording->streams)
 		loader->is_whole_system |= stream->cpu >= 0 && stream->tid == -1;
 	recording->traces_kernel = !pt_event(loader)->exclude_kernel;
-	recording->has_blind_switches =
-		loader->is_whole_system && !(pt_event(loader)->config & (RTIT_MTC | RTIT_CYC));
+	uint64_t config = pt_event(loader)->config;
+	recording->has_coarse_time = !(config & RTIT_TSC) || !(config & (RTIT_MTC | RTIT_CYC));
+	recording->has_blind_switches = loader->is_whole_system && recording->has_coarse_time;
 }
 
 void perf_read_aux(struct perf_loader *loader, struct perf_record *record)

@@ -33,6 +33,7 @@ struct recording {
 	struct pt_config pt; /* without a buffer, which must be writable: see newer_packets.h */
 	bool is_emulated;
 	bool traces_kernel;
+	bool has_coarse_time;	 /* no TSC packets, or nothing between them */
 	bool has_blind_switches; /* a CPU can change threads without a timing packet */
 
 	ARRAY(struct stream) streams;

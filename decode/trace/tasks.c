@@ -8,7 +8,9 @@
 static struct space *begin_life(struct tasks *tasks, struct process *process, uint64_t tsc)
 {
 	struct space *space = *array_add(&tasks->spaces, xcalloc(1, sizeof(struct space)));
-	array_add(&process->lives, { tsc, space });
+	space->exec_tsc = tsc;
+	space->earlier = process->lives.count ? *array_last(&process->lives) : NULL;
+	array_add(&process->lives, space);
 	return space;
 }
 
@@ -67,7 +69,7 @@ struct thread *tasks_add_unknown(struct tasks *tasks)
 
 struct space *tasks_space(struct tasks *tasks, int32_t pid)
 {
-	return pid == -1 ? &tasks->kernel : array_last(&get_process(tasks, pid)->lives)->space;
+	return pid == -1 ? &tasks->kernel : *array_last(&get_process(tasks, pid)->lives);
 }
 
 static struct process *fork_process(struct tasks *tasks, const struct perf_fork *fork, uint64_t tsc)
@@ -75,8 +77,8 @@ static struct process *fork_process(struct tasks *tasks, const struct perf_fork 
 	const struct process *parent = find_process(tasks, fork->parent_pid);
 	struct process *child = add_process(tasks, fork->pid);
 	if (parent) {
-		child->lives.at[0].space->parent = array_last(&parent->lives)->space;
-		child->lives.at[0].space->fork_tsc = tsc;
+		child->lives.at[0]->parent = *array_last(&parent->lives);
+		child->lives.at[0]->fork_tsc = tsc;
 	}
 	return child;
 }
@@ -112,18 +114,23 @@ void tasks_set_exit_status(struct tasks *tasks, int32_t pid, int status)
 		process->ending = xasprintf("exit status %d", WEXITSTATUS(status));
 }
 
+/* When another thread execs, the leader exits and its tid lives on: that exit has no status. */
+static void explain_exit(struct thread *leader)
+{
+	for (size_t i = leader->events.count; i-- && leader->events.at[i].kind != EVENT_EXEC;)
+		if (leader->events.at[i].kind == EVENT_THREAD_EXIT)
+			leader->events.at[i].detail = leader->process->ending;
+}
+
 void tasks_freeze(struct tasks *tasks)
 {
 	space_freeze(&tasks->kernel);
 	array_each(space, &tasks->spaces)
 		space_freeze(*space);
 
-	array_each(each, &tasks->threads) {
-		struct thread *thread = *each;
-		array_each(event, &thread->events)
-			if (event->kind == EVENT_THREAD_EXIT && thread->tid == thread->process->pid)
-				event->detail = thread->process->ending;
-	}
+	array_each(thread, &tasks->threads)
+		if ((*thread)->tid == (*thread)->process->pid)
+			explain_exit(*thread);
 }
 
 void tasks_deinit(struct tasks *tasks)
@@ -149,9 +156,17 @@ void tasks_deinit(struct tasks *tasks)
 	map_deinit(&tasks->process_by_pid);
 }
 
-size_t process_life_at(const struct process *process, uint64_t tsc)
+void tasks_view_code(const struct tasks *tasks, const struct process *process, struct window window,
+		     struct code_view *view)
 {
-	if (tsc == NO_TSC)
-		return process->lives.count - 1;
-	return BISECT(i, process->lives.count, process->lives.at[i].tsc > tsc) - 1;
+	if (window.from_tsc == NO_TSC)
+		window.until_tsc = UINT64_MAX;
+	const struct space *space = NULL;
+	if (process) {
+		size_t after = BISECT(i, process->lives.count,
+				      process->lives.at[i]->exec_tsc > window.until_tsc);
+		space = process->lives.at[after - 1];
+	}
+	bool matters = space && space_changes_within(space, window);
+	code_view_set_spaces(view, space, &tasks->kernel, matters ? window : (struct window){ 0 });
 }

@@ -6,7 +6,7 @@
 #define DECODE_TRACE_TASKS_H
 
 #include "base/map.h"
-#include "decode/code/space.h"
+#include "decode/code/code.h"
 #include "decode/format/perf_format.h"
 #include "decode/trace/events.h"
 
@@ -18,16 +18,10 @@ struct task_event {
 	int32_t cpu;
 };
 
-/* Each exec begins a new one. */
-struct life {
-	uint64_t tsc;
-	struct space *space;
-};
-
 struct process {
 	int32_t pid;
-	ARRAY(struct life) lives;
-	char *ending; /* "exit status 1", where the recording says */
+	ARRAY(struct space *) lives; /* each exec begins a new one */
+	char *ending;		     /* "exit status 1", where the recording says */
 };
 
 struct thread {
@@ -68,7 +62,8 @@ void tasks_set_exit_status(struct tasks *tasks, int32_t pid, int status);
 void tasks_freeze(struct tasks *tasks);
 void tasks_deinit(struct tasks *tasks);
 
-/* The number of the life that the process was in; its last, for NO_TSC. */
-size_t process_life_at(const struct process *process, uint64_t tsc);
+/* Show the code of a process, which may be NULL, at some time in `window`; from NO_TSC, at any. */
+void tasks_view_code(const struct tasks *tasks, const struct process *process, struct window window,
+		     struct code_view *view);
 
 #endif
