@@ -207,6 +207,7 @@ libui_a_SOURCES = \
 	ui/flame_lanes.c \
 	ui/funcs.h \
 	ui/grid.c ui/grid.h \
+	ui/growth.c ui/growth.h \
 	ui/history.c ui/history.h \
 	ui/jump.c ui/jump.h \
 	ui/key.c ui/key.h \
@@ -389,6 +390,7 @@ UNIT_TESTS = \
 	tests/ui_events_test \
 	tests/ui_flame_test \
 	tests/ui_funcs_test \
+	tests/ui_growth_test \
 	tests/ui_insns_test \
 	tests/ui_parts_test \
 	tests/ui_random_test \

@@ -6,6 +6,16 @@
 #include "analysis/position.h"
 #include "src/session.h"
 #include "ui/explore.h"
+#include "ui/growth.h"
+
+enum { FIRST_PART_NS = 200 * 1000 * 1000 };
+
+/* With no TID it is in the default thread, and the rest may bring an earlier one to life. */
+static bool needs_whole(struct index *index, const char *position)
+{
+	uint32_t thread = position_default_thread(index);
+	return (thread && !strchr(position, ':')) || growth_may_move(index, position, thread);
+}
 
 struct error *view_recording(const struct invocation *call, const char *path, const char *position)
 {
@@ -15,7 +25,10 @@ struct error *view_recording(const struct invocation *call, const char *path, co
 	CLEANUP(theme_close) struct theme *theme = NULL;
 	TRY(theme_open(option_value(call, "theme"), &theme));
 	CLEANUP(index_close) struct index *index = NULL;
-	TRY(session_open(call, path, &index));
+	TRY(session_open_early(call, path, FIRST_PART_NS, &index));
+	const char *at = option_value(call, "at") ?: position;
+	if (at && needs_whole(index, at))
+		TRY(session_await_whole(index));
 
 	struct explore_options options = {
 		.at = place_of_insn(position_default_thread(index), 0),
@@ -23,7 +36,6 @@ struct error *view_recording(const struct invocation *call, const char *path, co
 		.colour = colour,
 		.ascii = option_value(call, "ascii"),
 	};
-	const char *at = option_value(call, "at") ?: position;
 	if (at)
 		TRY(position_parse(index, at, options.at.thread, &options.at));
 	return explore(index, &options);

@@ -14,8 +14,8 @@
 		"ascii", 0, NULL, "Draw with ASCII characters only"                    \
 	}
 
-/* Index `path` if need be, and browse it until the user quits. It opens at `position`, which
- * may be NULL, unless the user gave --at. */
+/* Browse `path` until the user quits, indexing it meanwhile if need be. It opens at `position`,
+ * which may be NULL, unless the user gave --at. */
 MUST_CHECK struct error *view_recording(const struct invocation *call, const char *path,
 					const char *position);
 

@@ -60,7 +60,14 @@ struct error *session_image_options(const struct invocation *call, struct image_
 	return option_path(call, "vmlinux", false, &out->vmlinux);
 }
 
-struct error *session_open(const struct invocation *call, const char *path, struct index **out)
+static void erase_bar(const struct bar *bar)
+{
+	if (bar->drawn_ns)
+		fputs("\r\033[K", stderr);
+}
+
+struct error *session_open_early(const struct invocation *call, const char *path,
+				 uint64_t first_part_ns, struct index **out)
 {
 	uint64_t workers = 0;
 	TRY(option_count(call, "jobs", 1, MAX_WORKERS, &workers));
@@ -69,16 +76,18 @@ struct error *session_open(const struct invocation *call, const char *path, stru
 	struct index_options options = {
 		.workers = workers,
 		.force = option_value(call, "force"),
+		.first_part_ns = first_part_ns,
 		.progress = can_draw_bar() ? &progress : NULL,
 	};
 	TRY(session_image_options(call, &options.images));
 
 	CLEANUP(index_close) struct index *index = NULL;
 	struct error *err = index_open(path, &options, &index);
-	if (bar.drawn_ns)
-		fputs("\r\033[K", stderr);
+	erase_bar(&bar);
 	if (err)
 		return err;
+	if (!index_thread_count(index))
+		TRY(session_await_whole(index));
 	if (!index_thread_count(index)) {
 		session_warn(index);
 		return error_hint(error_new(ERROR_FAILED, "'%s' holds no threads", path),
@@ -86,6 +95,20 @@ struct error *session_open(const struct invocation *call, const char *path, stru
 	}
 	*out = TAKE(index);
 	return NULL;
+}
+
+struct error *session_open(const struct invocation *call, const char *path, struct index **out)
+{
+	return session_open_early(call, path, 0, out);
+}
+
+struct error *session_await_whole(struct index *index)
+{
+	struct bar bar = { .began_ns = monotonic_ns() };
+	struct progress progress = { draw_bar, &bar };
+	struct error *err = index_become_whole(index, can_draw_bar() ? &progress : NULL);
+	erase_bar(&bar);
+	return err;
 }
 
 void session_warn(const struct index *index)

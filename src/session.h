@@ -25,6 +25,13 @@ MUST_CHECK struct error *session_image_options(const struct invocation *call,
 MUST_CHECK struct error *session_open(const struct invocation *call, const char *path,
 				      struct index **out);
 
+/* The same, but the index may be partial: see index_options.first_part_ns. */
+MUST_CHECK struct error *session_open_early(const struct invocation *call, const char *path,
+					    uint64_t first_part_ns, struct index **out);
+
+/* index_become_whole, with the progress bar. */
+MUST_CHECK struct error *session_await_whole(struct index *index);
+
 /* Say on stderr what the user should know before trusting the output. */
 void session_warn(const struct index *index);
 

@@ -67,13 +67,11 @@ static bool never_cancel(void *context)
 	return false;
 }
 
-struct rig *rig_open(const char *script)
+struct rig *rig_open_index(struct index *index)
 {
 	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
 	struct rig *rig = xcalloc(1, sizeof(*rig));
-	rig->synth = synth_create();
-	synth_script(rig->synth, "%s", script);
-	rig->index = synth_open(rig->synth);
+	rig->index = index;
 
 	const struct host host = {
 		.copy = copy,
@@ -91,11 +89,21 @@ struct rig *rig_open(const char *script)
 	return rig;
 }
 
+struct rig *rig_open(const char *script)
+{
+	struct synth *synth = synth_create();
+	synth_script(synth, "%s", script);
+	struct rig *rig = rig_open_index(synth_open(synth));
+	rig->synth = synth;
+	return rig;
+}
+
 void rig_close(struct rig *rig)
 {
 	ui_destroy(rig->ui);
 	index_close(rig->index);
-	synth_destroy(rig->synth);
+	if (rig->synth)
+		synth_destroy(rig->synth);
 	text_deinit(&rig->screen);
 	free(rig);
 }

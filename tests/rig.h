@@ -30,6 +30,8 @@ char *rig_recursion(unsigned depth);
 
 /* `script` is for synth_script. The screen starts as 120x32, in UTF-8. */
 struct rig *rig_open(const char *script);
+/* On an index, which it takes, of a recording that stays the caller's. */
+struct rig *rig_open_index(struct index *index);
 void rig_close(struct rig *rig);
 DEFINE_CLEANUP(struct rig *, rig_close)
 

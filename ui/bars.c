@@ -37,14 +37,29 @@ static void put_fact(struct pen *pen, enum role role, const char *fact)
 	pen->right -= 2;
 }
 
+static void put_growth(const struct ui *ui, struct pen *pen)
+{
+	uint64_t done, total;
+	index_is_growing(ui->index, &done, &total);
+	int percent = MIN(100.0 * done / MAX(total, 1), 99);
+	if (ui->growth.failure)
+		put_fact(pen, ROLE_FAILURE, "partial: indexing failed");
+	else
+		put_fact(pen, ROLE_WARNING, label_printf("partial: %d%% indexed", percent).text);
+}
+
 /* What says how far to trust the screen never gives way to the tabs' names. */
 static void put_cautions(const struct ui *ui, struct pen *pen)
 {
+	if (index_is_partial(ui->index))
+		put_growth(ui, pen);
 	if (index_is_emulated(ui->index))
 		put_fact(pen, ROLE_WARNING, "emulated times");
 	if (ui->gap_count)
 		put_fact(pen, ROLE_GAP,
-			 label_printf("! %s", label_count(ui->gap_count, "gap").text).text);
+			 label_printf("! %s%s", label_bound(ui->index),
+				      label_count(ui->gap_count, "gap").text)
+				 .text);
 	if (ui->warning_count)
 		put_fact(pen, ROLE_WARNING,
 			 label_printf("%s (%s)", label_count(ui->warning_count, "warning").text,
@@ -76,11 +91,14 @@ void bars_draw_title(struct ui *ui, struct area line)
 
 	/* From the right, so that the file's name is what gives way. */
 	if (!ui->gap_count)
-		put_if_room(&pen, ROLE_MUTED, "no gaps");
+		put_if_room(&pen, ROLE_MUTED,
+			    index_is_partial(ui->index) ? "no gaps yet" : "no gaps");
 	uint64_t start_tsc = index_clock(ui->index)->start_tsc;
 	if (ui->last_tsc > start_tsc && start_tsc != NO_TSC)
 		put_if_room(&pen, ROLE_TEXT,
-			    label_duration(ui->index, ui->last_tsc - start_tsc).text);
+			    label_printf("%s%s", label_bound(ui->index),
+					 label_duration(ui->index, ui->last_tsc - start_tsc).text)
+				    .text);
 	if (pen_room(&pen) >= LEAST_FILE_NAME_COLS)
 		put_fact(&pen, ROLE_TITLE, basename(index_recording_path(ui->index)));
 }
@@ -222,8 +240,12 @@ void bars_draw_bottom(struct ui *ui, struct area screen)
 		draw_hints(ui, pen_at(clear_lines(&screen, 1), 0));
 }
 
-void bars_draw_progress(const struct ui *ui, struct area screen, uint64_t done, uint64_t total)
+void bars_draw_progress(struct ui *ui, struct area screen, uint64_t done, uint64_t total)
 {
+	if (index_is_partial(ui->index)) {
+		struct area top = area_take_top(&screen, 1);
+		bars_draw_title(ui, clear_lines(&top, 1));
+	}
 	struct pen pen = pen_at(clear_lines(&screen, 1), 0);
 	pen.canvas->has_cursor = false;
 	pen_printf(&pen, ROLE_MESSAGE, " %s  ", ui->work.label);
@@ -231,8 +253,10 @@ void bars_draw_progress(const struct ui *ui, struct area screen, uint64_t done, 
 		double share = (double)done / total;
 		for (int i = 0; i < PROGRESS_COLS; i++)
 			pen_put(&pen, ROLE_ACTIVITY, i + 1 <= share * PROGRESS_COLS ? "█" : "░");
-		pen_printf(&pen, ROLE_TEXT, " %3d%% of %s   ", (int)(share * 100),
-			   format_count(total).text);
+		pen_printf(&pen, ROLE_TEXT, " %3d%%", (int)(share * 100));
+		if (!ui->work.hides_total)
+			pen_printf(&pen, ROLE_TEXT, " of %s", format_count(total).text);
+		pen.x += 3;
 	}
 	put_hint(&pen, key_label(K_ESCAPE).text, "cancel");
 }

@@ -17,6 +17,6 @@ void bars_draw_rules(struct area view);
 void bars_draw_bottom(struct ui *ui, struct area screen);
 
 /* `total` is 0 if it is not known. */
-void bars_draw_progress(const struct ui *ui, struct area screen, uint64_t done, uint64_t total);
+void bars_draw_progress(struct ui *ui, struct area screen, uint64_t done, uint64_t total);
 
 #endif

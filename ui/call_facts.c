@@ -155,6 +155,8 @@ void facts_of_call(struct side *side, const struct ui *ui, const struct call *ca
 	uint64_t calls = row_of(ui, call)->totals.calls;
 	if (flags.length)
 		side_paragraph(side, call_flags_role(call->flags), text_string(&flags));
+	else if (index_is_partial(ui->index))
+		side_fact(side, "one of", "%s so far", label_count(calls, "call").text);
 	else
 		side_fact(side, calls == 1 ? "its only call" : "one of", "%s",
 			  calls == 1 ? "" : label_count(calls, "call").text);
@@ -164,7 +166,7 @@ void facts_of_function(struct side *side, const struct ui *ui, const struct call
 {
 	const struct function_row *row = row_of(ui, call);
 	const struct totals *totals = &row->totals;
-	side_heading(side, "All its calls");
+	side_heading(side, index_is_partial(ui->index) ? "Its calls so far" : "All its calls");
 	side_fact(side, "object", "%s", row->object);
 	side_fact(side, "instructions", "%s, self %s", label_short_count(totals->total_insns).text,
 		  label_short_count(totals->self_insns).text);

@@ -2,6 +2,7 @@
 
 #include "ui/call_facts.h"
 #include "ui/edit.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 
 static struct error *need_call(const struct ui *ui, struct call *out)
@@ -41,6 +42,8 @@ static struct error *go_to_sibling(struct ui *ui, enum direction direction)
 			  ui_begin_work(ui, "looking for a sibling"), &next, &found));
 	if (found && next.depth == call.depth)
 		return go_to_call(ui, &next, next.first_idx);
+	if (!found && direction == FORWARD)
+		TRY(growth_require(ui));
 	ui_say(ui, ROLE_MESSAGE, "this is the %s call %s", direction == FORWARD ? "last" : "first",
 	       call.depth ? "that its caller made" : "of the thread");
 	return NULL;

@@ -196,4 +196,5 @@ const struct list call_rows = {
 	.end = end_row,
 	.compare = compare_rows,
 	.lines = row_lines,
+	.grows = true,
 };

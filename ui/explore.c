@@ -2,31 +2,46 @@
 
 #include <langinfo.h>
 
+#include "ui/growth.h"
 #include "ui/terminal.h"
 #include "ui/ui.h"
 
 /* A held key must not keep the screen from ever being drawn. */
 enum { MOST_NS_UNDRAWN = 50 * 1000 * 1000 };
 
+/* How often an idle explorer looks at the indexer. */
+enum { GROWTH_POLL_MS = 100 };
+
 /* What was typed during slow work, and waits for it to finish. */
 struct typeahead {
 	ARRAY(int) keys;
 	size_t next;
+	const struct ui *ui;
 };
 
-static int next_key(struct typeahead *typeahead, bool wait)
+static int next_key(struct typeahead *typeahead, int wait_ms)
 {
 	if (typeahead->next < typeahead->keys.count)
 		return typeahead->keys.at[typeahead->next++];
 	typeahead->next = typeahead->keys.count = 0;
-	return terminal_read(wait);
+	return terminal_read(wait_ms);
+}
+
+/* After other keys, it might be a letter for a prompt. */
+static bool quits_next(const struct typeahead *typeahead)
+{
+	if (!typeahead->ui || typeahead->next == typeahead->keys.count)
+		return false;
+	const struct ui *ui = typeahead->ui;
+	enum action_id id = keymap_find(&ui->keymap, ui->view, typeahead->keys.at[typeahead->next]);
+	return id == DO_quit || (id == DO_close && ui->view == VIEW_INSNS);
 }
 
 /* Cancelling drops the waiting keys too, since they counted on the work's result. */
 static bool wants_to_cancel(void *context)
 {
 	struct typeahead *typeahead = context;
-	for (int key; (key = terminal_read(false)) != K_NONE;) {
+	for (int key; (key = terminal_read(0)) != K_NONE;) {
 		if (key == K_ESCAPE || key == CONTROL('c') || key == TERMINAL_GONE) {
 			typeahead->next = typeahead->keys.count;
 			return true;
@@ -36,7 +51,7 @@ static bool wants_to_cancel(void *context)
 		else
 			array_add(&typeahead->keys, key);
 	}
-	return false;
+	return quits_next(typeahead);
 }
 
 static void fit_to_terminal(struct ui *ui)
@@ -50,9 +65,12 @@ static void fit_to_terminal(struct ui *ui)
 /* Wait for a key, unless there is a frame to refine, and take any others that have arrived. */
 static struct error *take_keys(struct ui *ui, struct typeahead *typeahead)
 {
-	int key = next_key(typeahead, !ui->is_rough);
+	int idle_ms = growth_is_awaited(ui) ? GROWTH_POLL_MS : WAIT_FOR_EVER;
+	int key = next_key(typeahead, ui->is_rough ? 0 : idle_ms);
+	if (key == K_NONE)
+		growth_poll(ui);
 	uint64_t deadline_ns = monotonic_ns() + MOST_NS_UNDRAWN;
-	for (; key != K_NONE; key = next_key(typeahead, false)) {
+	for (; key != K_NONE; key = next_key(typeahead, 0)) {
 		if (key == TERMINAL_GONE)
 			return error_new(ERROR_FAILED, "the terminal has gone away");
 		if (key != TERMINAL_RESIZED)
@@ -82,6 +100,7 @@ static struct error *run(struct index *index, const struct explore_options *opti
 	};
 	CLEANUP(ui_destroy) struct ui *ui = NULL;
 	TRY(ui_create(index, &host, &ui_options, &ui));
+	typeahead->ui = ui;
 	ui->canvas.has_colour = terminal_has_colour();
 	while (!ui->has_quit) {
 		fit_to_terminal(ui);
@@ -89,7 +108,7 @@ static struct error *run(struct index *index, const struct explore_options *opti
 		terminal_show(&ui->canvas);
 		TRY(take_keys(ui, typeahead));
 	}
-	return NULL;
+	return ui->growth.is_fatal ? TAKE(ui->growth.failure) : NULL;
 }
 
 struct error *explore(struct index *index, const struct explore_options *options)

@@ -39,7 +39,8 @@ struct error *facts_of_instruction(struct side *side, struct index *index, const
 	TRY(profile_executions(index, executed->insn.image, executed->insn.offset, &count));
 	side_heading(side, "Instruction");
 	add_code_facts(side, &executed->insn);
-	side_fact(side, "executed", "%s", count == 1 ? "once" : label_count(count, "time").text);
+	side_fact(side, "executed", "%s%s", count == 1 ? "once" : label_count(count, "time").text,
+		  index_is_partial(index) ? " so far" : "");
 	if (executed->recovered)
 		side_paragraph(side, ROLE_RECOVERED,
 			       "? recovered: decoded between a gap and the next PSB");

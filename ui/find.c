@@ -1,5 +1,5 @@
 /* ui/find.c: the keys that search and filter. Each view says what those mean for its rows. */
-#include "ui/ui.h"
+#include "ui/growth.h"
 
 static struct error *repeat_search(struct ui *ui, enum direction direction)
 {
@@ -12,6 +12,8 @@ static struct error *repeat_search(struct ui *ui, enum direction direction)
 	TRY(error_context(ui_view(ui)->search(ui, direction, &found), "search"));
 	if (found)
 		return NULL;
+	if (direction == FORWARD && ui->view != VIEW_SOURCE && ui->view != VIEW_THREADS)
+		TRY(growth_require(ui));
 
 	ui_say(ui, ROLE_WARNING, "no '%s' %s in this %s", search_pattern(ui->search),
 	       direction == FORWARD ? "further on" : "further back",

@@ -62,13 +62,14 @@ static void put_totals(const struct ui *ui, struct pen *pen, const struct call *
 	if (call->function >= ui->functions.count)
 		return;
 	const struct totals *totals = &ui->functions.rows[call->function].totals;
+	const char *scope = index_is_partial(ui->index) ? "so far" : "in all";
 	pen_put(pen, ROLE_TEXT, label_count(totals->calls, "call").text);
 	if (ui->yardstick == YARDSTICK_TIME && totals->total_ticks)
-		pen_printf(pen, ROLE_MUTED, ", %s in all",
-			   label_duration(ui->index, totals->total_ticks).text);
+		pen_printf(pen, ROLE_MUTED, ", %s %s",
+			   label_duration(ui->index, totals->total_ticks).text, scope);
 	else
-		pen_printf(pen, ROLE_MUTED, ", %s insns in all",
-			   label_short_count(totals->total_insns).text);
+		pen_printf(pen, ROLE_MUTED, ", %s insns %s",
+			   label_short_count(totals->total_insns).text, scope);
 }
 
 struct error *flame_draw_detail(struct flame *flame, struct ui *ui, struct area area)

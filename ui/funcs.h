@@ -16,6 +16,12 @@ bool funcs_selected_idx(const struct ui *ui, uint64_t *idx);
 /* The function of the selected row, in a view that shows ranks. */
 MUST_CHECK struct error *funcs_chosen(struct ui *ui, uint32_t *function);
 
+/* For the `shed` of a view that opens from this one: select `function` in the whole index. */
+void funcs_keep(struct ui *ui, uint32_t function);
+
+/* For its `resume`: open it again, by the action that opens it. */
+MUST_CHECK struct error *funcs_resume(struct ui *ui, enum action_id opener);
+
 /* Open the source where that function begins. For `struct view`. */
 struct error *funcs_edit(struct ui *ui);
 

@@ -1,6 +1,7 @@
 #include "ui/jump.h"
 
 #include "analysis/position.h"
+#include "ui/growth.h"
 #include "ui/label.h"
 
 static const struct note_filter gaps = { .only_errors = true };
@@ -36,6 +37,8 @@ DEFINE_ACTION(go_to)
 		ui_ask_line(ui, DO_go_to, "go to (9412077, 12.5ms, 50%, end): ");
 	if (!argument || !*argument)
 		return NULL;
+	if (growth_may_move(ui->index, argument, ui->selection.step.at.thread))
+		TRY(growth_require(ui));
 	struct place at;
 	TRY(position_parse(ui->index, argument, ui->selection.step.at.thread, &at));
 	return jump_to(ui, at);
@@ -122,6 +125,8 @@ static struct error *find_gap_in_turn(struct ui *ui, enum direction direction, s
 {
 	struct place from = ui->selection.step.at;
 	TRY(note_find(ui->index, &gaps, from, direction, out, found));
+	if (!*found)
+		TRY(growth_require(ui));
 	if (*found || !ui->gap_count)
 		return NULL;
 
@@ -149,6 +154,8 @@ static struct error *jump_to_gap(struct ui *ui, enum direction direction)
 	TRY((ui_view(ui)->find_gap ?: find_gap_in_turn)(ui, direction, &gap, &found));
 	if (found)
 		return jump_to(ui, gap.at);
+	if (direction == FORWARD)
+		TRY(growth_require(ui));
 	ui_say(ui, ROLE_MESSAGE,
 	       ui->gap_count ? "no more gaps that way" : "this recording has no gaps or errors");
 	return NULL;
@@ -199,6 +206,10 @@ struct error *jump_to_thread(struct ui *ui, uint32_t thread)
 {
 	struct selection *selection = &ui->selection;
 	struct mark anchor = selection->anchor;
+	const struct thread_summary *summary = index_thread(ui->index, thread);
+	if (thread != anchor.at.thread && (!summary->insn_count || anchor.tsc > summary->last_tsc))
+		TRY(growth_require(ui));
+
 	struct moment moment = { PRESENCE_UNKNOWN, place_first(thread) };
 	if (thread == anchor.at.thread)
 		moment.at = anchor.at;
@@ -228,6 +239,9 @@ static struct error *change_thread(struct ui *ui, enum direction direction)
 		thread = thread_beside(ui->index, thread, direction);
 	while (thread != from && !was_traced(index_thread(ui->index, thread)));
 
+	/* One that was passed over may yet turn out to be traced. */
+	if (thread != thread_beside(ui->index, from, direction))
+		TRY(growth_require(ui));
 	if (thread != from)
 		return jump_to_thread(ui, thread);
 	ui_say(ui, ROLE_MESSAGE, "no other thread was traced");

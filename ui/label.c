@@ -76,3 +76,8 @@ struct label label_count(uint64_t count, const char *noun)
 {
 	return label_printf("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
 }
+
+const char *label_bound(const struct index *index)
+{
+	return index_is_partial(index) ? ">=" : "";
+}

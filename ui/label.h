@@ -28,6 +28,9 @@ struct label label_thread(const struct index *index, uint32_t thread);
 /* In five columns at most: "9,876", "12.3k", "456M" */
 struct label label_short_count(uint64_t count);
 
+/* What goes before a total: ">=" while the index is partial, and otherwise nothing. */
+const char *label_bound(const struct index *index);
+
 /* "1 gap", "1,204 gaps" */
 struct label label_count(uint64_t count, const char *noun);
 

@@ -119,6 +119,7 @@ const struct list listing = {
 	.end = end_row,
 	.compare = compare_rows,
 	.lines = row_lines,
+	.grows = true,
 };
 
 static uint64_t ticks_between(const struct step *first, const struct step *second)

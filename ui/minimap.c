@@ -52,5 +52,10 @@ struct error *minimap_draw(struct activity *activity, struct ui *ui, struct area
 			slice->has_gap ? "!" : busy);
 		pen_put(&pen, i == here ? ROLE_PLACE : ROLE_ACTIVITY, i == here ? "◀" : busy);
 	}
+	if (index_is_partial(ui->index)) {
+		area.rows++; /* the rule below */
+		struct pen pen = pen_at(area, area.rows - 1);
+		pen_put(&pen, ROLE_WARNING, "↓↓");
+	}
 	return NULL;
 }

@@ -9,6 +9,18 @@ struct error *pager_follow(struct ui *ui)
 	return NULL;
 }
 
+/* It keeps its place, which is all that it holds. */
+void pager_shed(struct ui *ui)
+{
+	(void)ui;
+}
+
+struct error *pager_resume(struct ui *ui)
+{
+	(void)ui;
+	return NULL;
+}
+
 static void scroll_to(struct pager *pager, int64_t top)
 {
 	pager->top = CLAMP(top, 0, pager->lines - pager->height);

@@ -10,6 +10,8 @@ struct pager {
 };
 
 struct error *pager_follow(struct ui *ui);
+void pager_shed(struct ui *ui);
+struct error *pager_resume(struct ui *ui);
 struct error *pager_move(struct ui *ui, enum motion motion, enum direction direction);
 
 /* `write` draws all of the text from the line `line` of `area`, which may be above it, and returns

@@ -64,6 +64,12 @@ void pane_label(struct pen *pen, enum role role, const char *format, ...)
 	pen_put(pen, ROLE_BORDER, " ");
 }
 
+void pane_label_partial(const struct ui *ui, struct pen *pen)
+{
+	if (index_is_partial(ui->index))
+		pane_label(pen, ROLE_WARNING, "partial");
+}
+
 int pane_explain(struct area inside, enum role role, const char *format, ...)
 {
 	FORMAT_INTO(explanation, format);

@@ -22,6 +22,9 @@ struct pen pane_status(struct area area);
 /* Add a part to a title or a status. An empty one is left out. */
 PRINTF(3, 4) void pane_label(struct pen *pen, enum role role, const char *format, ...);
 
+/* Add a part that says so, if the pane's totals are those of a partial index. */
+void pane_label_partial(const struct ui *ui, struct pen *pen);
+
 /* Say why there is nothing to show. Returns the lines that it takes, margins and all. */
 PRINTF(3, 4) int pane_explain(struct area inside, enum role role, const char *format, ...);
 

@@ -285,7 +285,9 @@ struct error *ranks_draw(struct ranks *ranks, struct ui *ui, struct area area, c
 	if (!ranks->outline)
 		return NULL;
 	ranks_side_draw(ranks, ui, (struct side){ pane_split_side(ui, &area) });
-	draw_title(ranks, ui, title, thread, pane_title(area));
+	struct pen top = pane_title(area);
+	pane_label_partial(ui, &top);
+	draw_title(ranks, ui, title, thread, top);
 	struct area inside = pane_inside(area);
 	if (!ranks->scroller.selected) {
 		explain_emptiness(ranks, ui, inside);

@@ -181,7 +181,8 @@ struct error *ruler_draw(struct ui *ui, struct area area, int label_cols)
 	struct area headings = { area.canvas, area.x + 1, area.y, area.cols - 2, area.rows };
 	struct pen title = pen_at(headings, 0), rule = pen_at(axis, 2);
 	bool is_whole = overview_is_whole(&timeline->overview, ui->index);
-	pen_put(&title, ROLE_HEADER, is_whole ? "whole recording" : "counting…");
+	const char *extent = index_is_partial(ui->index) ? "indexed so far" : "whole recording";
+	pen_put(&title, ROLE_HEADER, is_whole ? extent : "counting…");
 	draw_overview(timeline, pen_at(axis, 0));
 	draw_scale(timeline, pen_at(headings, 1), pen_at(axis, 1), rule);
 	if (timeline->measuring != MEASURING_NOTHING)

@@ -1,6 +1,6 @@
 #include "ui/scroller.h"
 
-#include "ui/ui.h"
+#include "ui/growth.h"
 
 /* Lines kept in sight beyond the selection. */
 enum { MARGIN = 3 };
@@ -31,6 +31,12 @@ void scroller_deinit(struct scroller *scroller)
 	free(TAKE(scroller->selected));
 }
 
+void scroller_shed(struct scroller *scroller)
+{
+	scroller->keeps_line = scroller->selected;
+	scroller_deinit(scroller);
+}
+
 /* The line that `row` is on now, or -1 if it is out of sight. */
 static struct error *line_in_sight(const struct scroller *scroller, struct ui *ui, const void *row,
 				   int *line)
@@ -52,7 +58,8 @@ static struct error *line_in_sight(const struct scroller *scroller, struct ui *u
 struct error *scroller_select(struct scroller *scroller, struct ui *ui, const struct list *list,
 			      const void *row)
 {
-	int line = -1;
+	int line = scroller->keeps_line ? scroller->line : -1;
+	scroller->keeps_line = false;
 	if (row && scroller->selected)
 		TRY(line_in_sight(scroller, ui, row, &line));
 
@@ -80,6 +87,9 @@ struct error *scroller_move(struct scroller *scroller, struct ui *ui, enum motio
 		scroller->line = -1;
 		return NULL;
 	}
+	bool may_grow = scroller->list->grows && direction == FORWARD;
+	if (motion == MOTION_END && may_grow)
+		TRY(growth_require(ui));
 	if (motion == MOTION_END)
 		return scroller->list->end(ui, scroller->selected, direction);
 
@@ -92,6 +102,8 @@ struct error *scroller_move(struct scroller *scroller, struct ui *ui, enum motio
 	for (bool moved = true; moved && abs(travelled) < MAX(wanted, 1);)
 		TRY(step_row(scroller->list, ui, scroller->selected, direction, &travelled,
 			     &moved));
+	if (!travelled && may_grow)
+		TRY(growth_require(ui));
 
 	if (scroller->line < 0)
 		keep_in_sight(scroller);

@@ -22,6 +22,8 @@ struct list {
 
 	/* The lines that a row takes, of which the last is the row proper. NULL for one each. */
 	int (*lines)(const void *row);
+
+	bool grows; /* at its end, as more is indexed */
 };
 
 /* A zeroed one is empty. */
@@ -30,9 +32,13 @@ struct scroller {
 	void *selected; /* NULL if the list is empty */
 	int line;	/* that the selected row ends on */
 	int height;	/* when it was last laid out */
+	bool keeps_line;
 };
 
 void scroller_deinit(struct scroller *scroller);
+
+/* Empty it, and put the next row to be selected on the same line. */
+void scroller_shed(struct scroller *scroller);
 
 /* Select a copy of `row`, or nothing for NULL. It scrolls only if the row is out of sight. */
 MUST_CHECK struct error *scroller_select(struct scroller *scroller, struct ui *ui,

@@ -148,6 +148,7 @@ static int draw_doubts(const struct source_page *page, const struct ui *ui, stru
 static void draw_labels(const struct source_page *page, const struct ui *ui, struct area area)
 {
 	struct pen title = pane_title(area), status = pane_status(area);
+	pane_label_partial(ui, &title);
 	pane_label(&title, ROLE_TITLE, "%s", basename(page->text.path));
 	pane_label(&title, ROLE_TEXT, "%s", image_name(page->counts.file->image));
 	pane_label(&title, ROLE_TEXT, "counts of all threads");

@@ -2,6 +2,7 @@
 
 #include "analysis/stepping.h"
 #include "ui/call_facts.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 
 /* The selected instruction, and the innermost call that holds it. */
@@ -18,6 +19,13 @@ static struct error *find_standpoint(const struct ui *ui, struct standpoint *out
 		return error_new(ERROR_USAGE, "this thread has no instructions");
 	out->idx = selected_idx(ui);
 	return call_at(ui->index, out->thread, out->idx, &out->call);
+}
+
+/* A call that is open where a partial index ends may go on. */
+static struct error *require_end_of(struct ui *ui, const struct call *call)
+{
+	bool is_last = call->end_idx == index_thread(ui->index, call->thread)->insn_count;
+	return is_last ? growth_require(ui) : NULL;
 }
 
 /* Whatever lay in a gap, calls and returns too, was not stepped through. */
@@ -58,6 +66,8 @@ static struct error *step_past(struct ui *ui, enum direction direction)
 		TRY(step_over(ui->index, here.thread, here.idx, direction, &idx, &found));
 	if (found)
 		return move_from(ui, &here, idx);
+	if (direction == FORWARD)
+		TRY(growth_require(ui));
 	ui_say(ui, ROLE_MESSAGE, "the trace %s before %s runs another instruction of its own",
 	       direction == FORWARD ? "ends" : "begins", call_name(ui, &here.call));
 	return NULL;
@@ -88,6 +98,7 @@ struct error *step_into_call(struct ui *ui)
 	}
 	if (found)
 		return jump_from(ui, &here, child.first_idx);
+	TRY(require_end_of(ui, &here.call));
 	ui_say(ui, ROLE_MESSAGE, "%s makes no more calls · %s steps out", call_name(ui, &here.call),
 	       UI_KEY(ui, step_out));
 	return NULL;
@@ -123,6 +134,7 @@ DEFINE_ACTION(step_to_caller)
 static struct error *go_to_end(struct ui *ui, const struct standpoint *here,
 			       const struct call *call, bool goes_beyond)
 {
+	TRY(require_end_of(ui, call));
 	const char *name = call_name(ui, call);
 	if (!call_has_end(call))
 		ui_say(ui, ROLE_WARNING, "%s %s · this is the last seen of it", name,

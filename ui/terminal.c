@@ -267,7 +267,7 @@ static int read_sequence(void)
 	return first == '<' && i == 2 ? translate_mouse(numbers, code) : K_NONE;
 }
 
-int terminal_read(bool wait)
+int terminal_read(int wait_ms)
 {
 	for (;;) {
 		int code = getch();
@@ -279,8 +279,8 @@ int terminal_read(bool wait)
 		}
 
 		struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
-		struct timespec no_time = { 0 };
-		int ready = ppoll(&input, 1, wait ? NULL : &no_time, &terminal.usual_mask);
+		struct timespec limit = { wait_ms / 1000, wait_ms % 1000 * 1000000L };
+		int ready = ppoll(&input, 1, wait_ms < 0 ? NULL : &limit, &terminal.usual_mask);
 		if (ready < 0 ? errno != EINTR : input.revents & (POLLHUP | POLLERR | POLLNVAL))
 			return TERMINAL_GONE;
 		if (!ready)

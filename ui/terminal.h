@@ -21,8 +21,10 @@ void terminal_close(void);
 bool terminal_has_colour(void);
 void terminal_size(int *cols, int *rows);
 
-/* The next key. Unless `wait` is set, K_NONE if there is none yet. */
-int terminal_read(bool wait);
+enum { WAIT_FOR_EVER = -1 };
+
+/* The next key, or K_NONE if none comes in that time. */
+int terminal_read(int wait_ms);
 
 /* Send what differs from the last canvas shown. */
 void terminal_show(const struct canvas *canvas);

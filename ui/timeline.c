@@ -30,6 +30,16 @@ void timeline_deinit(struct timeline *timeline)
 	overview_deinit(&timeline->overview);
 }
 
+void timeline_extend(struct timeline *timeline, const struct index *index, uint64_t last_tsc)
+{
+	struct axis old = timeline->axis;
+	timeline_deinit(timeline);
+	timeline->overview = (struct overview){ 0 };
+	axis_init(&timeline->axis, index, old.unit != AXIS_INSNS, last_tsc);
+	if (timeline->span == old.end - old.first)
+		show(timeline, 0, timeline->axis.end);
+}
+
 double timeline_position(const struct timeline *timeline, double col)
 {
 	return timeline->begin + timeline->span * col / MAX(timeline->area.cols, 1);

@@ -30,6 +30,9 @@ void timeline_init(struct timeline *timeline, const struct index *index, bool wa
 		   uint64_t last_tsc);
 void timeline_deinit(struct timeline *timeline);
 
+/* The index has grown. Keep to the same stretch, unless that was all of it. */
+void timeline_extend(struct timeline *timeline, const struct index *index, uint64_t last_tsc);
+
 /* The position at the left of a column, and the column of a position: -1 or area.cols if it is out
  * of sight. */
 double timeline_position(const struct timeline *timeline, double col);

@@ -1,6 +1,7 @@
 #include "ui/ui.h"
 
 #include "ui/bars.h"
+#include "ui/growth.h"
 
 enum {
 	MOST_WARNINGS_SAID = 3,
@@ -33,13 +34,14 @@ const char *ui_tab_name(enum view_id view)
 	return views[view].tab;
 }
 
-static struct error *survey_recording(struct ui *ui)
+struct error *ui_survey(struct ui *ui)
 {
 	struct note last;
 	bool found;
 	TRY(note_find_by_time(ui->index, &(struct note_filter){ 0 }, NULL, BACKWARD, &last,
 			      &found));
 	ui->last_tsc = found ? last.tsc : NO_TSC;
+	ui->gap_count = 0;
 
 	for (uint32_t i = 0; i < index_thread_count(ui->index); i++) {
 		ui->last_tsc = MAX(ui->last_tsc, index_thread(ui->index, i)->last_tsc);
@@ -73,7 +75,7 @@ struct error *ui_create(struct index *index, const struct host *host,
 	for (enum view_id id = 0; id < VIEW_COUNT; id++)
 		ui->states[id] = xcalloc(1, views[id].view->state_size);
 
-	TRY(survey_recording(ui));
+	TRY(ui_survey(ui));
 	timeline_init(&ui->timeline, index, true, ui->last_tsc);
 	TRY(selection_seek(&ui->selection, index, options->at));
 	TRY(ui_open_view(ui, VIEW_INSNS));
@@ -95,6 +97,7 @@ void ui_destroy(struct ui *ui)
 		words_deinit(&ui->answers[id]);
 	editor_deinit(&ui->question.editor);
 	text_deinit(&ui->message);
+	error_destroy(ui->growth.failure);
 	search_destroy(ui->search);
 	source_shelf_deinit(&ui->sources);
 	timeline_deinit(&ui->timeline);
@@ -147,6 +150,13 @@ struct editor *ui_ask_line(struct ui *ui, enum action_id action, const char *lab
 	return &ui->question.editor;
 }
 
+static struct error *run_action(struct ui *ui, enum action_id id, const char *argument)
+{
+	bool again;
+	TRY(growth_meet(ui, actions[id].run(ui, argument), &again));
+	return again ? actions[id].run(ui, argument) : NULL;
+}
+
 static struct error *answer(struct ui *ui, int key)
 {
 	struct question *question = &ui->question;
@@ -159,7 +169,7 @@ static struct error *answer(struct ui *ui, int key)
 	bool is_answered = question->kind == ASKING_KEY ? *line : result == EDIT_ACCEPTED;
 	editor_deinit(&question->editor);
 	question->kind = ASKING_NOTHING;
-	return is_answered ? actions[question->action].run(ui, line) : NULL;
+	return is_answered ? run_action(ui, question->action, line) : NULL;
 }
 
 static struct error *dispatch_mouse(struct ui *ui, struct mouse mouse)
@@ -173,8 +183,9 @@ static struct error *dispatch_mouse(struct ui *ui, struct mouse mouse)
 
 static struct error *dispatch(struct ui *ui, int key)
 {
+	/* A click is not repeated after a wait, since what it pointed at has moved. */
 	if (key_is_mouse(key))
-		return dispatch_mouse(ui, mouse_of_key(key));
+		return growth_meet(ui, dispatch_mouse(ui, mouse_of_key(key)), &(bool){ false });
 
 	/* These two have nothing to do with what is being typed. */
 	enum action_id id = keymap_find(&ui->keymap, ui->view, key);
@@ -182,7 +193,7 @@ static struct error *dispatch(struct ui *ui, int key)
 	if (ui->question.kind != ASKING_NOTHING && !is_urgent)
 		return answer(ui, key);
 	if (id != ACTION_COUNT)
-		return actions[id].run(ui, NULL);
+		return run_action(ui, id, NULL);
 
 	if (key < 0x80 || key > 0xff)
 		ui_say(ui, ROLE_MESSAGE, "%s does nothing here · %s lists the keys",
@@ -199,7 +210,7 @@ void ui_press(struct ui *ui, int key)
 
 	/* A view learns its size by being drawn, and the next key may come before the next frame.
 	 */
-	if (ui->view != view)
+	if (ui->view != view && !ui->has_quit)
 		ui_draw(ui);
 }
 

@@ -42,7 +42,7 @@ struct ui {
 	struct keymap keymap;
 	bool has_quit;
 
-	/* Of the whole recording. */
+	/* Of all that is indexed: see ui_survey. */
 	uint64_t last_tsc, gap_count;
 	size_t warning_count;
 	struct function_rows functions;
@@ -76,8 +76,16 @@ struct ui {
 	struct work {
 		struct progress progress;
 		const char *label;
+		bool hides_total; /* its unit means nothing to the user */
 		uint64_t next_poll_ns, first_show_ns;
 	} work;
+
+	/* See ui/growth.h. */
+	struct {
+		bool is_required;      /* by the action that has just failed */
+		struct error *failure; /* of the indexer */
+		bool is_fatal;	       /* not even the part is left */
+	} growth;
 
 	uint64_t frame_deadline_ns;
 	bool frame_had_time;
@@ -113,6 +121,9 @@ static inline void *ui_state(const struct ui *ui)
 }
 
 MUST_CHECK struct error *ui_open_view(struct ui *ui, enum view_id view);
+
+/* Read the totals afresh. */
+MUST_CHECK struct error *ui_survey(struct ui *ui);
 
 /* Add a sentence to the message. */
 PRINTF(3, 4) void ui_say(struct ui *ui, enum role role, const char *format, ...);

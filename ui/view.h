@@ -72,6 +72,13 @@ struct view {
 
 	/* Without this, it is the selected position that is copied. */
 	struct error *(*copy)(struct ui *ui);
+
+	/* A partial index is about to be replaced: drop what was read from it, and keep what the
+	 * user chose. The view may be out of sight. Without this, its state starts again. */
+	void (*shed)(struct ui *ui);
+
+	/* It has been, and this view is on the screen. Without this, it follows. */
+	struct error *(*resume)(struct ui *ui);
 };
 
 const struct view *view_of(enum view_id id);

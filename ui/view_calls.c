@@ -64,7 +64,7 @@ static struct error *follow(struct ui *ui)
 	ui->selection.depth = call.depth;
 
 	const struct call *before = call_under_cursor(calls);
-	if (!before || before->thread != call.thread)
+	if (before ? before->thread != call.thread : !calls->scroller.keeps_line)
 		TRY(open_main_path(ui, calls, call));
 	call_tree_fold(&calls->tree, &call, FOLD_OPEN_CALLERS);
 	struct call_row row;
@@ -293,6 +293,7 @@ static struct error *draw_side(struct ui *ui, struct calls *calls, struct area a
 static void draw_labels(const struct ui *ui, struct area area, const struct call *call)
 {
 	struct pen title = pane_title(area), status = pane_status(area);
+	pane_label_partial(ui, &title);
 	pane_label(&title, ROLE_THREAD, "%s",
 		   label_thread(ui->index, ui->selection.step.at.thread).text);
 	if (!call)
@@ -322,6 +323,15 @@ static struct error *draw(struct ui *ui, struct area area)
 	return side.cols ? draw_side(ui, calls, side, call) : NULL;
 }
 
+/* Folds go by instruction, so they hold. */
+static void shed(struct ui *ui)
+{
+	struct calls *calls = ui->states[VIEW_CALLS];
+	scroller_shed(&calls->scroller);
+	memset(calls->tree.relatives, 0, sizeof(calls->tree.relatives));
+	calls->stack = (struct stack_pane){ 0 };
+}
+
 const struct view view_calls = {
 	.state_size = sizeof(struct calls),
 	.deinit = deinit,
@@ -330,4 +340,5 @@ const struct view view_calls = {
 	.move = move,
 	.search = calls_search,
 	.edit = calls_edit,
+	.shed = shed,
 };

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "ui/facts.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 #include "ui/label.h"
 
@@ -52,6 +53,7 @@ static const struct list notes = {
 	.step = step_note,
 	.end = end_note,
 	.compare = compare_notes,
+	.grows = true,
 };
 
 static bool shows(struct ui *ui, const struct step *step)
@@ -186,6 +188,8 @@ static struct error *go_to_same_kind(struct ui *ui, enum direction direction)
 		TRY(note_find_by_time(ui->index, &alike, &note, direction, &note, &found));
 	while (found && strcmp(note.name, from->name));
 
+	if (!found && direction == FORWARD)
+		TRY(growth_require(ui));
 	if (!found) {
 		ui_say(ui, ROLE_MESSAGE, "this is the %s %s",
 		       direction == FORWARD ? "last" : "first", from->name);
@@ -234,7 +238,7 @@ static void draw_status(const struct ui *ui, const struct note *note, struct pen
 
 static void draw_side(const struct ui *ui, const struct events *events, struct side side)
 {
-	side_heading(&side, "In the recording");
+	side_heading(&side, index_is_partial(ui->index) ? "So far" : "In the recording");
 	array_each(tally, &events->tallies.rows) {
 		if (tally->group == TALLY_TSC_ERROR)
 			continue;
@@ -290,7 +294,9 @@ static struct error *draw(struct ui *ui, struct area area)
 {
 	struct events *events = ui_state(ui);
 	draw_side(ui, events, (struct side){ pane_split_side(ui, &area) });
-	draw_title(events, pane_title(area));
+	struct pen title = pane_title(area);
+	pane_label_partial(ui, &title);
+	draw_title(events, title);
 	if (events->scroller.selected) {
 		draw_status(ui, events->scroller.selected, pane_status(area));
 		return draw_list(ui, events, pane_inside(area));
@@ -304,8 +310,18 @@ static struct error *draw(struct ui *ui, struct area area)
 			events->typed, UI_KEY(ui, filter));
 	else
 		pane_explain(pane_inside(area), ROLE_TEXT,
-			     "This recording has no errors or events.");
+			     "This recording has no errors or events%s.",
+			     index_is_partial(ui->index) ? " so far" : "");
 	return NULL;
+}
+
+static void shed(struct ui *ui)
+{
+	struct events *events = ui->states[VIEW_EVENTS];
+	scroller_shed(&events->scroller);
+	if (events->has_tallies)
+		tallies_deinit(&events->tallies);
+	events->has_tallies = false;
 }
 
 const struct view view_events = {
@@ -320,4 +336,5 @@ const struct view view_events = {
 	.find_gap = find_gap,
 	.filter = filter,
 	.filter_words = filter_words,
+	.shed = shed,
 };

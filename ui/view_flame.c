@@ -1,6 +1,7 @@
 /* ui/view_flame.c: the calls of every thread along a timeline, and moving among them. */
 #include "ui/call_keys.h"
 #include "ui/flame.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 #include "ui/ruler.h"
 
@@ -214,6 +215,8 @@ static struct error *move(struct ui *ui, enum motion motion, enum direction dire
 		return NULL;
 	}
 	if (motion == MOTION_END) {
+		if (direction == FORWARD)
+			TRY(growth_require(ui));
 		uint32_t thread = ui->selection.step.at.thread;
 		uint64_t count = index_thread(ui->index, thread)->insn_count;
 		return jump_to(

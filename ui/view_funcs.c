@@ -15,10 +15,16 @@ enum {
 struct funcs {
 	struct ranks ranks;
 	struct catalogue catalogue; /* empty until the view is first opened */
-	bool has_one_thread;
+	bool has_one_thread, has_order;
 	uint32_t thread;	   /* that the outlines cover */
 	struct outline flat, tree; /* each is made when it is first needed */
 	struct place followed;
+
+	/* What the user chose in a partial index, in terms that hold in the whole. */
+	bool has_kept_function;
+	uint32_t kept_image;
+	uint64_t kept_offset;
+	struct words kept_hidden;
 };
 
 static struct funcs *funcs_of(const struct ui *ui)
@@ -40,6 +46,7 @@ static void deinit(void *state)
 	forget_outlines(funcs);
 	ranks_deinit(&funcs->ranks);
 	catalogue_deinit(&funcs->catalogue);
+	words_deinit(&funcs->kept_hidden);
 }
 
 uint32_t funcs_thread(const struct ui *ui)
@@ -166,9 +173,57 @@ static struct error *load(struct ui *ui)
 {
 	struct funcs *funcs = funcs_of(ui);
 	TRY(catalogue_init(&funcs->catalogue, ui->index));
+	array_each(name, &funcs->kept_hidden.list)
+		array_each(object, &funcs->catalogue.objects)
+			object->is_hidden |= !strcmp(object->name, *name);
+	if (funcs->has_order)
+		return NULL;
+	funcs->has_order = true;
 	funcs->ranks.by_time = ranks_by_time(ui);
 	choose_usual_order(&funcs->ranks);
 	return NULL;
+}
+
+void funcs_keep(struct ui *ui, uint32_t function)
+{
+	struct funcs *funcs = funcs_of(ui);
+	const struct function_row *row = catalogue_row(&funcs->catalogue, function);
+	if (!row || funcs->has_kept_function)
+		return;
+	funcs->has_kept_function = true;
+	funcs->kept_image = row->image;
+	funcs->kept_offset = row->offset;
+}
+
+static void shed(struct ui *ui)
+{
+	struct funcs *funcs = funcs_of(ui);
+	if (funcs->ranks.outline)
+		funcs_keep(ui, ranks_function(&funcs->ranks));
+	array_each(object, &funcs->catalogue.objects)
+		if (object->is_hidden)
+			words_add(&funcs->kept_hidden, object->name);
+	forget_outlines(funcs);
+	catalogue_deinit(&funcs->catalogue);
+	funcs->catalogue = (struct catalogue){ 0 };
+}
+
+static uint32_t kept_function(const struct ui *ui)
+{
+	const struct funcs *funcs = funcs_of(ui);
+	for (uint32_t i = 0; funcs->has_kept_function && i < ui->functions.count; i++)
+		if (ui->functions.rows[i].image == funcs->kept_image &&
+		    ui->functions.rows[i].offset == funcs->kept_offset)
+			return i;
+	return NO_FUNCTION;
+}
+
+struct error *funcs_resume(struct ui *ui, enum action_id opener)
+{
+	uint32_t function = kept_function(ui);
+	TRY(ui_open_view(ui, VIEW_FUNCS));
+	bool is_chosen = function != NO_FUNCTION && function == ranks_function(ui_state(ui));
+	return is_chosen ? actions[opener].run(ui, NULL) : NULL;
 }
 
 /* The cursor stays where the user left it, unless the selection has moved since. */
@@ -177,12 +232,14 @@ static struct error *follow(struct ui *ui)
 	struct funcs *funcs = funcs_of(ui);
 	struct place at = ui->selection.step.at;
 	bool has_moved = place_compare(at, funcs->followed);
+	uint32_t kept = kept_function(ui);
+	funcs->has_kept_function = false;
 	funcs->followed = at;
 	if (!funcs->catalogue.count)
 		TRY(load(ui));
 	TRY(ranks_heed_yardstick(ui));
 	if (!funcs->ranks.outline || (funcs->has_one_thread && funcs->thread != at.thread))
-		return rebuild_at(ui, NO_FUNCTION);
+		return rebuild_at(ui, kept);
 
 	uint32_t node = 0;
 	if (has_moved)
@@ -316,4 +373,5 @@ const struct view view_funcs = {
 	.filter = ranks_filter,
 	.filter_words = filter_words,
 	.edit = funcs_edit,
+	.shed = shed,
 };

@@ -99,4 +99,6 @@ const struct view view_help = {
 	.follow = pager_follow,
 	.draw = draw,
 	.move = pager_move,
+	.shed = pager_shed,
+	.resume = pager_resume,
 };

@@ -3,6 +3,7 @@
 #include "decode/names/location.h"
 #include "ui/call_facts.h"
 #include "ui/facts.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 #include "ui/label.h"
 #include "ui/listing_draw.h"
@@ -70,6 +71,8 @@ static struct error *step_minimap(struct ui *ui, enum direction direction)
 		return NULL;
 	struct place at;
 	TRY(minimap_step(&insns->activity, ui, direction, &at));
+	if (direction == FORWARD && at.idx <= ui->selection.step.at.idx)
+		TRY(growth_require(ui));
 	return jump_to(ui, at);
 }
 
@@ -149,7 +152,9 @@ static void draw_status(const struct ui *ui, struct pen pen)
 		pane_label(&pen, ROLE_TEXT, "%s%s %s of %s", is_insn ? "" : step->note.name,
 			   is_insn ? "instruction" : " before", format_count(idx).text,
 			   format_count(count).text);
-	if (count > 1)
+	if (index_is_partial(ui->index))
+		pane_label(&pen, ROLE_WARNING, "so far");
+	else if (count > 1)
 		pane_label(&pen, ROLE_TEXT, "%d%%",
 			   (int)((unsigned __int128)MIN(idx, count - 1) * 100 / (count - 1)));
 	if (is_insn && step->executed.recovered)
@@ -220,6 +225,8 @@ static struct error *draw(struct ui *ui, struct area area)
 		area_take_top(&inside,
 			      pane_explain(inside, ROLE_FAILURE,
 					   "This thread cannot be decoded: %s", thread->failure));
+	else if (!row && index_is_partial(ui->index))
+		pane_explain(inside, ROLE_TEXT, "Nothing of this thread is indexed so far.");
 	else if (!row)
 		pane_explain(inside, ROLE_TEXT,
 			     "Nothing of this thread was traced. %s lists the others.",
@@ -228,6 +235,14 @@ static struct error *draw(struct ui *ui, struct area area)
 		return NULL;
 	TRY(listing_draw(&insns->painter, ui, &insns->scroller, inside));
 	return side.cols ? draw_side(ui, side, row) : NULL;
+}
+
+static void shed(struct ui *ui)
+{
+	struct insns *insns = ui->states[VIEW_INSNS];
+	scroller_shed(&insns->scroller);
+	deinit(insns);
+	*insns = (struct insns){ .scroller = insns->scroller };
 }
 
 const struct view view_insns = {
@@ -239,4 +254,5 @@ const struct view view_insns = {
 	.search = search,
 	.next_pane = next_pane,
 	.mouse = mouse,
+	.shed = shed,
 };

@@ -52,6 +52,20 @@ static struct error *draw(struct ui *ui, struct area area)
 	return ranks_draw(&neighbours->ranks, ui, area, title, funcs_thread(ui));
 }
 
+static void shed(struct ui *ui)
+{
+	struct neighbours *neighbours = ui->states[VIEW_NEIGHBOURS];
+	if (ui->view == VIEW_NEIGHBOURS)
+		funcs_keep(ui, neighbours->outline.nodes.at[NEIGHBOURS_CENTRE].function);
+	deinit(neighbours);
+	*neighbours = (struct neighbours){ 0 };
+}
+
+static struct error *resume(struct ui *ui)
+{
+	return funcs_resume(ui, DO_funcs_neighbours);
+}
+
 const struct view view_neighbours = {
 	.state_size = sizeof(struct neighbours),
 	.deinit = deinit,
@@ -60,4 +74,6 @@ const struct view view_neighbours = {
 	.move = ranks_move,
 	.search = ranks_search,
 	.edit = funcs_edit,
+	.shed = shed,
+	.resume = resume,
 };

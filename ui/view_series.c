@@ -46,6 +46,7 @@ static const struct list calls = {
 	.step = step_call,
 	.end = end_call,
 	.compare = compare_calls,
+	.grows = true,
 };
 
 /* Going back through jumps leads here from any view, and closing this leads to the functions. */
@@ -276,6 +277,7 @@ static void draw_labels(const struct ui *ui, const struct series *series, struct
 {
 	const struct function_row *row = catalogue_row(series->catalogue, series->function);
 	struct pen title = pane_title(area), status = pane_status(area);
+	pane_label_partial(ui, &title);
 	pane_label(&title, ROLE_TITLE, "Calls of %.100s", row->name);
 	if (series->thread == ALL_THREADS)
 		pane_label(&title, ROLE_THREAD, "%s in all threads",
@@ -317,6 +319,23 @@ static struct error *draw(struct ui *ui, struct area area)
 	return NULL;
 }
 
+/* The row under the cursor is kept as the selection, which the list opens at. */
+static void shed(struct ui *ui)
+{
+	struct series *series = series_of(ui);
+	if (ui->view == VIEW_SERIES) {
+		settle(ui);
+		funcs_keep(ui, series->function);
+	}
+	deinit(series);
+	*series = (struct series){ 0 };
+}
+
+static struct error *resume(struct ui *ui)
+{
+	return funcs_resume(ui, DO_funcs_calls);
+}
+
 const struct view view_series = {
 	.state_size = sizeof(struct series),
 	.deinit = deinit,
@@ -325,4 +344,6 @@ const struct view view_series = {
 	.move = move,
 	.settle = settle,
 	.search = search,
+	.shed = shed,
+	.resume = resume,
 };

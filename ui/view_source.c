@@ -6,6 +6,7 @@
 #include "decode/code/image.h"
 #include "ui/edit.h"
 #include "ui/funcs.h"
+#include "ui/growth.h"
 #include "ui/jump.h"
 #include "ui/label.h"
 #include "ui/pane.h"
@@ -17,7 +18,8 @@ struct source {
 	struct place followed;
 	struct instruction insn;	    /* the selected one; it has no image if there is none */
 	const struct inlined_call *inlined; /* around the marked line */
-	size_t hot_rank;		    /* of the hot line that was last gone to */
+	const struct source_file *shed_file; /* whose counts must be read again */
+	size_t hot_rank;		     /* of the hot line that was last gone to */
 
 	/* Where the user said to look: a folder for all files, and another path for one. */
 	char *folder, *other_path;
@@ -140,7 +142,9 @@ static struct error *show_selection(struct ui *ui)
 /* The cursor stays where the user left it, unless the selection has moved since. */
 static struct error *follow(struct ui *ui)
 {
-	const struct source *source = source_of(ui);
+	struct source *source = source_of(ui);
+	if (source->shed_file)
+		TRY(line_counts_init(&source->page.counts, ui->index, TAKE(source->shed_file)));
 	TRY(refresh_text(ui));
 	if (source->has_followed && !place_compare(source->followed, ui->selection.step.at))
 		return NULL;
@@ -177,6 +181,8 @@ static struct error *begin_search(struct ui *ui, struct line_search *search)
 	};
 	if (search->line && search->line->count)
 		return NULL;
+	if (search->line)
+		TRY(growth_require(ui));
 	return error_new(ERROR_USAGE, "line %" PRIu32 " %s", line,
 			 search->line ? "never ran in this recording" : "has no code of its own");
 }
@@ -192,6 +198,7 @@ static struct error *find_beyond_selection(struct ui *ui, struct line_search sea
 
 static struct error *go_to_other_thread(struct ui *ui, struct line_search search)
 {
+	TRY(growth_require(ui));
 	uint32_t selected = search.thread;
 	search.direction = FORWARD;
 	for (search.thread = 0; search.thread < index_thread_count(ui->index); search.thread++) {
@@ -224,6 +231,8 @@ static struct error *go_to_execution(struct ui *ui, enum direction direction)
 	TRY(find_beyond_selection(ui, search, direction, &idx, &found));
 	if (found)
 		return go_to(ui, search.thread, idx);
+	if (direction == FORWARD)
+		TRY(growth_require(ui));
 	if (!is_on_cursor(ui))
 		TRY(find_beyond_selection(ui, search, -direction, &idx, &found));
 	if (!found && !is_on_cursor(ui))
@@ -405,6 +414,14 @@ static struct error *draw(struct ui *ui, struct area area)
 	return NULL;
 }
 
+static void shed(struct ui *ui)
+{
+	struct source *source = source_of(ui);
+	source->shed_file = source->page.counts.file;
+	line_counts_deinit(&source->page.counts);
+	source->page.counts = (struct line_counts){ 0 };
+}
+
 const struct view view_source = {
 	.state_size = sizeof(struct source),
 	.deinit = deinit,
@@ -414,4 +431,5 @@ const struct view view_source = {
 	.shows = funcs_shows,
 	.search = search,
 	.edit = edit,
+	.shed = shed,
 };

@@ -1,5 +1,6 @@
 /* ui/view_sql.c: a query that the user typed, and its rows. */
 #include "ui/grid.h"
+#include "ui/growth.h"
 #include "ui/history.h"
 #include "ui/jump.h"
 #include "ui/label.h"
@@ -16,6 +17,7 @@ struct sql {
 	struct place drawn_at; /* the selection then */
 
 	char *typed; /* NULL while the examples are shown */
+	struct results_order shed_order;
 	struct error *failure;
 	struct results *results;
 	bool is_stopped; /* the user cancelled it, so only a move past its rows goes on with it */
@@ -47,17 +49,6 @@ static void deinit(void *state)
 	struct sql *sql = state;
 	forget_query(sql);
 	sql_start_deinit(&sql->start);
-}
-
-static struct error *follow(struct ui *ui)
-{
-	struct sql *sql = sql_of(ui);
-	if (sql->is_ready)
-		return NULL;
-	sql->is_ready = true;
-	if (!history_of(ui)->list.count)
-		history_load(history_name, history_of(ui));
-	return sql_start_init(&sql->start, ui);
 }
 
 /* Only a return to where the user left stays here: other jumps would have nothing to show. */
@@ -135,6 +126,21 @@ static struct error *run(struct ui *ui, const char *text)
 	return fetch_first(ui);
 }
 
+static struct error *follow(struct ui *ui)
+{
+	struct sql *sql = sql_of(ui);
+	if (sql->is_ready)
+		return NULL;
+	sql->is_ready = true;
+	if (!history_of(ui)->list.count)
+		history_load(history_name, history_of(ui));
+	TRY(sql_start_init(&sql->start, ui));
+	if (!sql->typed)
+		return NULL;
+	sql->failure = results_open(ui->index, sql->typed, sql->shed_order, &sql->results);
+	return sql->results ? fetch_first(ui) : NULL;
+}
+
 static struct error *run_and_remember(struct ui *ui, const char *text)
 {
 	struct words *history = history_of(ui);
@@ -210,6 +216,8 @@ static struct error *move(struct ui *ui, enum motion motion, enum direction dire
 	struct sql *sql = sql_of(ui);
 	if (!sql->results)
 		return scroller_move(&sql->start.scroller, ui, motion, direction);
+	if (motion == MOTION_END && direction == FORWARD)
+		TRY(growth_require(ui));
 	if (motion == MOTION_END)
 		return fetch_around(ui, direction == FORWARD ? INT64_MAX : 0);
 
@@ -389,6 +397,7 @@ static struct error *draw(struct ui *ui, struct area area)
 	struct sql *sql = sql_of(ui);
 	sql->drawn_at = ui->selection.step.at;
 	struct pen title = pane_title(area);
+	pane_label_partial(ui, &title);
 	pane_label(&title, ROLE_TITLE, "SQL");
 	if (!sql->typed)
 		return sql_start_draw(&sql->start, ui, area);
@@ -406,6 +415,20 @@ static struct error *draw(struct ui *ui, struct area area)
 	return NULL;
 }
 
+/* The query runs again when the view is next shown. */
+static void shed(struct ui *ui)
+{
+	struct sql *sql = sql_of(ui);
+	struct sql kept = {
+		.typed = TAKE(sql->typed),
+		.shed_order = sql->results ? sql->results->order : (struct results_order){ 0 },
+		.recalled = sql->recalled,
+		.drawn_at = sql->drawn_at,
+	};
+	deinit(sql);
+	*sql = kept;
+}
+
 const struct view view_sql = {
 	.state_size = sizeof(struct sql),
 	.deinit = deinit,
@@ -416,4 +439,5 @@ const struct view view_sql = {
 	.search = search,
 	.edit = edit,
 	.copy = copy,
+	.shed = shed,
 };

@@ -161,6 +161,7 @@ static void draw_headings(const struct ui *ui, struct pen pen)
 static void draw_labels(const struct ui *ui, const struct threads *threads, struct area area)
 {
 	struct pen title = pane_title(area), status = pane_status(area);
+	pane_label_partial(ui, &title);
 	pane_label(&title, ROLE_TITLE, "Threads");
 	if (threads->filter)
 		pane_label(&title, ROLE_WARNING, "only '%s'", search_pattern(threads->filter));
@@ -194,6 +195,18 @@ static struct error *draw(struct ui *ui, struct area area)
 	return NULL;
 }
 
+/* It holds only the numbers of threads, and those stay. */
+static void shed(struct ui *ui)
+{
+	(void)ui;
+}
+
+static struct error *resume(struct ui *ui)
+{
+	const struct threads *threads = ui_state(ui);
+	return threads->scroller.selected ? NULL : relist(ui);
+}
+
 const struct view view_threads = {
 	.state_size = sizeof(struct threads),
 	.deinit = deinit,
@@ -202,4 +215,6 @@ const struct view view_threads = {
 	.move = move,
 	.search = search,
 	.filter = filter,
+	.shed = shed,
+	.resume = resume,
 };

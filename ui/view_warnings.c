@@ -12,9 +12,14 @@ static int write_paragraph(struct area area, int line, enum role role, const cha
 
 static int write_warnings(const struct ui *ui, struct area area, int line)
 {
+	const struct error *failure = ui->growth.failure;
+	if (failure)
+		line = write_paragraph(area, line, ROLE_FAILURE, failure->message);
+	if (failure && failure->hint)
+		line = write_paragraph(area, line, ROLE_TEXT, failure->hint);
 	for (size_t i = 0; i < ui->warning_count; i++)
 		line = write_paragraph(area, line, ROLE_WARNING, index_warning(ui->index, i));
-	if (!ui->warning_count)
+	if (!ui->warning_count && !failure)
 		line = write_paragraph(area, line, ROLE_TEXT, "This recording has no warnings.");
 	if (index_is_emulated(ui->index))
 		line = write_paragraph(
