@@ -15,9 +15,13 @@ char *cache_path(const char *name);
 /* Bring the folder back under its limit, after adding to it. */
 void cache_trim(void);
 
-/* Map the entry called `name`, first having `fill` write it if it is not there. An entry appears
- * whole or not at all. Where the folder cannot be written, it lasts only while it is mapped. */
-MUST_CHECK struct error *cache_map(const char *name, struct error *(*fill)(int fd, void *context),
-				   void *context, struct mapped_file *out);
+enum { CACHE_ANY_SIZE = 0 };
+
+/* Map the entry called `name`, first having `fill` write it if it is absent, empty or not of `size`
+ * bytes. An entry appears whole or not at all, even across a power cut. Where the folder is full or
+ * cannot be written, `fill` may be called again, and the entry lasts only while it is mapped. */
+MUST_CHECK struct error *cache_map(const char *name, uint64_t size,
+				   struct error *(*fill)(int fd, void *context), void *context,
+				   struct mapped_file *out);
 
 #endif

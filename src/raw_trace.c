@@ -179,7 +179,12 @@ struct error *raw_trace_convert(const struct invocation *call, const char *path,
 	char *name =
 		xasprintf("%016" PRIx64 "-" PACKAGE_VERSION ".data", loose_fingerprint(&loose));
 	DEINIT(mapped_file_deinit) struct mapped_file converted = { 0 };
-	TRY(cache_map(name, loose_write, &loose, &converted));
-	*out = cache_path(name);
+	TRY(cache_map(name, CACHE_ANY_SIZE, loose_write, &loose, &converted));
+	CLEANUP(free) char *entry = cache_path(name);
+	if (access(entry, R_OK))
+		return error_hint(
+			error_new(ERROR_FAILED, "cannot write '%s'", entry),
+			"set XDG_CACHE_HOME to a folder that you can write and that has room");
+	*out = TAKE(entry);
 	return NULL;
 }

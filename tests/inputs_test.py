@@ -199,6 +199,14 @@ class Shapes(InputCase):
             with subprocess.Popen(["cat", self.folder / piped], stdout=subprocess.PIPE) as cat:
                 self.assertEqual(self.ptscope("dump", name, stdin=cat.stdout).stdout, expected)
 
+    def test_a_pipe_has_no_date_to_check_code_by(self):
+        script = f"process 100; map 0x400000 0x2000 {perf.TOY}; wait 9; run 90; pause"
+        piped = self.write(self.take_apart(script).as_pipe())
+        self.assertIn("the date", self.ptscope("index", piped).stderr)
+        with subprocess.Popen(["cat", self.folder / piped], stdout=subprocess.PIPE) as cat:
+            said = self.ptscope("index", "-", stdin=cat.stdout).stderr
+        self.assertRegex(said, "nothing could be checked|only the inode was checked")
+
     def test_an_empty_pipe_is_refused_at_once(self):
         os.mkfifo(self.folder / "fifo")
         self.assert_refused("empty pipe", "info", "fifo")

@@ -118,7 +118,7 @@ static struct error *load_packed(struct image *image)
 	CLEANUP(free)
 	char *name = xasprintf("%016" PRIx64 "-%" PRIu32, image->owner->recording_fingerprint,
 			       image->number);
-	TRY(cache_map(name, unpack, image, &image->code.file));
+	TRY(cache_map(name, image->unpacked_size, unpack, image, &image->code.file));
 	image->code.bytes = image->code.file.bytes;
 	return NULL;
 }
@@ -127,6 +127,7 @@ static void find_code(struct image *image)
 {
 	CLEANUP(error_destroy)
 	struct error *err = image->packed.count ? load_packed(image) : image_find_code(image);
+	image->may_unpack_later = err && err->errnum && image->packed.count;
 	if (err)
 		image->problem = TAKE(err->message);
 }
@@ -189,7 +190,7 @@ uint64_t image_fingerprint(struct image *image, const struct debug_key *key)
 	/* A jitdump is read with the recording, and counts towards that one's fingerprint. */
 	bool is_elsewhere = !image->packed.count && image->kind != IMAGE_JITDUMP;
 	uint64_t stamps[] = {
-		is_elsewhere ? image_code_stamp(image) : 0,
+		is_elsewhere ? image_code_stamp(image) : image->may_unpack_later,
 		is_elsewhere && image_is_of_kernel(image) ? image_kernel_stamp(image) : 0,
 		image_debug_stamp(image, key),
 		image_perf_map_stamp(image),

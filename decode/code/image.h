@@ -68,8 +68,9 @@ struct image {
 	ARRAY(struct bytes) packed;
 	uint64_t unpacked_size;
 
-	atomic_bool loaded;	 /* decoding has asked for it */
-	atomic_bool was_missing; /* from the index in use, so no server is asked again */
+	atomic_bool may_unpack_later; /* the machine failed, so no index that lacks it may last */
+	atomic_bool loaded;	      /* decoding has asked for it */
+	atomic_bool was_missing;      /* from the index in use, so no server is asked again */
 	_Atomic uint64_t perf_map_stamp;
 
 	/* Each of the three is sought once, under the lock. */
@@ -89,6 +90,7 @@ struct image_origin {
 	char *other_host; /* its name, if it is not this machine */
 	char *release;	  /* of its kernel */
 	struct timespec written;
+	bool was_piped;		      /* so `written` is only when it was read */
 	char *kcore_folder, *archive; /* where they would be, beside the recording */
 
 	/* The kernel, which begins at the symbol called `reference`. */

@@ -100,10 +100,13 @@ static struct error *check_local(const struct image *image, struct image_source 
 	if (recorded.tv_sec && was_written_after(source, recorded))
 		return error_new(ERROR_FAILED, "'%s' was written after the recording",
 				 source->origin);
+	static const char *const checks[2][2] = {
+		{ "nothing could be checked", "only the date was checked" },
+		{ "only the inode was checked", "only the inode and the date were checked" },
+	};
+	bool has_date = recorded.tv_sec && !image->owner->origin.was_piped;
 	source->doubt = xasprintf("the recording gives no build id, so %s",
-				  image->has_inode  ? "only the inode and the date were checked"
-				  : recorded.tv_sec ? "only the date was checked"
-						    : "nothing could be checked");
+				  checks[image->has_inode][has_date]);
 	return NULL;
 }
 

@@ -128,7 +128,8 @@ static struct error *read_archive(struct perf_archive *archive)
 	TRY(mapped_file_init(&file, archive->path));
 	CLEANUP(free)
 	char *name = xasprintf("%016" PRIx64 "-archive", file_fingerprint(&file.status));
-	return error_context(cache_map(name, unpack, &(struct unpacking){ .packed = file.bytes },
+	return error_context(cache_map(name, CACHE_ANY_SIZE, unpack,
+				       &(struct unpacking){ .packed = file.bytes },
 				       &archive->unpacked),
 			     "cannot unpack '%s'", archive->path);
 }

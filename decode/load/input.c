@@ -46,7 +46,7 @@ static struct error *convert(struct recording *recording, struct error *(*write)
 {
 	CLEANUP(free)
 	char *name = xasprintf("%016" PRIx64 "-" PACKAGE_VERSION ".data", recording->fingerprint);
-	TRY(cache_map(name, write, source, &recording->converted));
+	TRY(cache_map(name, CACHE_ANY_SIZE, write, source, &recording->converted));
 	recording->perf_data = recording->converted.bytes;
 	return NULL;
 }
@@ -72,7 +72,8 @@ static struct error *inflate(int fd, void *file)
 
 struct error *input_open(struct recording *recording, const char *path)
 {
-	if (spool_is_needed(path))
+	recording->images.origin.was_piped = spool_is_needed(path);
+	if (recording->images.origin.was_piped)
 		TRY(spool_read(path, &recording->path));
 	else
 		recording->path = without_final_slashes(path);

@@ -47,7 +47,9 @@ static struct error *name_by_contents(int fd, const char *path, const char *part
 	CLEANUP(free)
 	char *name = xasprintf("piped-%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 	CLEANUP(free) char *whole = cache_path(name);
-	if (access(whole, R_OK) && rename(partial, whole))
+	struct stat kept;
+	bool is_kept = !stat(whole, &kept) && kept.st_size == file.status.st_size;
+	if (!is_kept && (fdatasync(fd) || rename(partial, whole)))
 		return error_errno("cannot create '%s'", whole);
 	*out = TAKE(whole);
 	return NULL;
