@@ -1,6 +1,7 @@
 /* src/cmd_pack.c: `ptscope pack`. */
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 
 #include "analysis/pack.h"
@@ -27,16 +28,47 @@ static struct error *check_output(const char *path)
 	return lstat(path, &status) ? NULL : cannot_create(path);
 }
 
+/* Beside `path`. Where it has to have a name, which an interruption leaves behind, that is *draft.
+ */
+static int create_draft(const char *path, char **draft)
+{
+	CLEANUP(free) char *copy = xstrdup(path);
+	const char *folder = dirname(copy);
+	int fd = access("/proc/self/fd", X_OK)
+			 ? -1
+			 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		return fd;
+	*draft = xasprintf("%s/ptscope-partial-XXXXXX", folder);
+	return mkostemp(*draft, O_CLOEXEC);
+}
+
+static bool give_name(int fd, const char *draft, const char *path)
+{
+	CLEANUP(free) char *unnamed = xasprintf("/proc/self/fd/%d", fd);
+	if (!linkat(AT_FDCWD, draft ?: unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW))
+		return true;
+	if (!draft || errno == EEXIST)
+		return false;
+	/* The file system has no hard links. */
+	CLEANUP(close) int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return claim >= 0 && !rename(draft, path);
+}
+
+/* The file gets its name only when it is whole. */
 static struct error *write_file(struct pack *pack, struct index *index)
 {
-	pack->fd = open(pack->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (pack->fd < 0)
+	CLEANUP(free) char *draft = NULL;
+	CLEANUP(close) int fd = pack->fd = create_draft(pack->name, &draft);
+	if (fd < 0)
 		return cannot_create(pack->name);
 	struct error *err = pack_write(pack, index);
-	if (close(pack->fd) && !err)
+	if (!err && fdatasync(fd))
 		err = error_errno("cannot write '%s'", pack->name);
-	if (err)
-		unlink(pack->name);
+	if (!err && !give_name(fd, draft, pack->name))
+		err = cannot_create(pack->name);
+	if (draft)
+		unlink(draft);
 	return err;
 }
 

@@ -1,7 +1,10 @@
 """`ptscope pack`, of recordings and of raw PT."""
 
 import json
+import os
+import resource
 import shutil
+import signal
 import struct
 
 import perf_data as perf
@@ -115,6 +118,19 @@ class Recordings(InputCase):
             self.assert_refused("File exists", "pack", recording, "-o", output)
         self.assert_refused("-o OUT", "pack", recording, status=2)
         self.assertEqual((self.folder / recording).read_bytes(), before)
+
+    def test_being_killed_while_writing_leaves_no_file(self):
+        def set_up():
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (512, 512))
+
+        recording = self.synthesize("process 100; run 900; pause")
+        self.ptscope("index", recording)
+        argv = "pack", recording, "-o", "packed.data"
+        self.ptscope(*argv, status=-signal.SIGXFSZ, preexec_fn=set_up)
+        self.assertNotIn("packed.data", os.listdir(self.folder))
+        self.pack(recording)
+        self.assert_same("packed.data", recording)
 
     @needs("perf")
     def test_stock_perf_decodes_it(self):
