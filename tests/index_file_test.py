@@ -99,6 +99,12 @@ class IndexFile(Case):
         self.assertEqual([run.communicate()[0] for run in runs], 4 * [b"19999\n"])
         self.assertFalse(self.draft.exists())
 
+    def test_its_totals_come_in_any_format(self):
+        for built in "1", "0":
+            table = self.ptscope("index", self.recording, "--format=tsv").stdout
+            row = dict(zip(*(line.split("\t") for line in table.splitlines())))
+            self.assertEqual((row["gaps"], row["built"]), ("0", built))
+
     def test_waiting_is_shown_on_a_terminal(self):
         screen, terminal = pty.openpty()
         with open(self.draft, "wb") as draft, open(screen, "rb", 0) as shown:
