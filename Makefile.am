@@ -330,6 +330,7 @@ libexec_ptscope_emulator_SOURCES = \
 	src/record/tool/branch.c src/record/tool/branch.h \
 	src/record/tool/channel.c src/record/tool/channel.h \
 	src/record/tool/code.c src/record/tool/code.h \
+	src/record/tool/cycles.c src/record/tool/cycles.h \
 	src/record/tool/exec.c src/record/tool/exec.h \
 	src/record/tool/instrument.c src/record/tool/instrument.h \
 	src/record/tool/job_control.c src/record/tool/job_control.h \

@@ -52,7 +52,8 @@ static void read_note(struct claims *claims, const struct value *row)
 		array_add(&claims->notes, note);
 }
 
-/* To libipt an overflow is only an event, and the index has that too. */
+/* To libipt an overflow is only an event, and the index has that too. Missing rounds are a remark
+ * of the emulator's, which libipt passes over. */
 static struct error *read_notes(struct claims *claims, const char *buffer)
 {
 	CLEANUP(free)
@@ -61,7 +62,8 @@ static struct error *read_notes(struct claims *claims, const char *buffer)
 		" SELECT thread, idx, seq, tsc, cpu, ip, kind AS name, -1 AS code FROM events "
 		"UNION ALL"
 		" SELECT thread, idx, seq, tsc, cpu, ip, name, ifnull(code, 0) FROM errors"
-		" WHERE name != 'overflow') JOIN threads USING(thread) ORDER BY 1, 2",
+		" WHERE name NOT IN ('overflow', 'missing_rounds')) JOIN threads USING(thread) "
+		"ORDER BY 1, 2",
 		buffer);
 	return read_rows(claims, sql, read_note);
 }

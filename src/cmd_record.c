@@ -1,4 +1,6 @@
 /* src/cmd_record.c: ptscope record */
+#include <string.h>
+
 #include "base/number.h"
 #include "src/command.h"
 #include "src/record/child.h"
@@ -16,6 +18,9 @@ static struct error *read_options(const struct invocation *call, struct record_o
 		.output = option_value(call, "output"),
 		.most_bytes = RECORD_DEFAULT_BYTES,
 	};
+	if (options->output && (!*options->output || !strcmp(options->output, "-")))
+		return error_hint(error_new(ERROR_USAGE, "'record' needs a file to write"),
+				  "name it with -o FILE; the standard output is the command's");
 	TRY(option_choice(call, "backend", backends, &backend));
 	TRY(option_count(call, "max-threads", 1, MOST_THREADS, &options->most_threads));
 	TRY(option_size(call, "max-size", &options->most_bytes));
@@ -24,13 +29,28 @@ static struct error *read_options(const struct invocation *call, struct record_o
 	return NULL;
 }
 
+/* Whether ptscope would take this first word for a command or an option. */
+static bool is_reserved(const char *word)
+{
+	static const char *const names[] = {
+#define COMMAND(name) #name,
+#include "src/commands.def"
+#undef COMMAND
+		"help",
+	};
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		if (!strcmp(word, names[i]))
+			return true;
+	return *word == '-';
+}
+
 static void report_result(const struct record_result *result)
 {
 	if (result->lingering)
 		report("some of the command's children still run, and are recorded until they end");
 	CLEANUP(free) char *quoted = shell_quote(result->path);
 	report("recorded %s; open it with: ptscope %s%s", format_size(result->file_bytes).text,
-	       *result->path == '-' ? "./" : "", quoted);
+	       is_reserved(result->path) ? "./" : "", quoted);
 }
 
 static struct error *run(struct invocation *call)

@@ -41,7 +41,7 @@ static struct error *write_note(struct thread_writer *writer, const struct flow_
 {
 	struct thread_summary *summary = &writer->summary;
 	/* Missing code stays missing from one system call or PSB to the next: that is one gap. */
-	if (note->is_error && note->name == writer->open_gap)
+	if (note->is_error && note->name == writer->open_gap && !note->stands_alone)
 		return NULL;
 	if (note->is_error) {
 		writer->open_gap = note->name;

@@ -121,6 +121,20 @@ class Shortcomings(support.Case):
         self.assertEqual(done.stdout, "1\n")
         self.assertRegex(done.stderr, "lacks the system call 999.*newer Valgrind")
 
+    def test_what_valgrind_does_differently_is_named(self):
+        program = self.build("limits.c", "-lm")
+        for kind, status, words in [
+            ("reserve", 1, "large mmap failed; .*reserve less"),
+            ("memfd", 1, "fexecve a memfd.*; .*has a name"),
+            ("traps", 0, "no SIGFPE; .*isfinite"),
+            ("rounding", 0, "ignores fesetround.*; .*last bit"),
+            ("flush", 0, "denormal.*; .*-ffast-math"),
+        ]:
+            with self.subTest(kind):
+                done = self.record(program, kind, status=status).done
+                self.assertRegex(done.stderr, rf"\Aptscope: .*{words}.*\nptscope: recorded")
+        self.assertRegex(self.record(program).done.stderr, r"\Aptscope: recorded")
+
     def test_too_many_threads(self):
         program = self.build("scenes.c")
         self.record(program, "threads", 3, 0, flags=["--max-threads=4"])
@@ -282,6 +296,10 @@ class Output(support.Case):
             self.assertIn(f"ptscope {name}", self.ptscope("record", "true", umask=0).stderr)
             self.assertEqual(stat.S_IMODE((self.folder / name).stat().st_mode), 0o600)
 
+    def test_the_suggested_command_opens_the_file(self):
+        for name in "info", "help", "-x":
+            self.assertIn(f"ptscope ./{name}\n", self.ptscope("record", "-o", name, "true").stderr)
+
     def test_replaced_files_are_kept(self):
         self.output.write_text("first")
         self.assertIn("out.data.1", self.run_program(*self.record_command, "true").stderr)
@@ -343,21 +361,22 @@ class Output(support.Case):
 
         self.check_stop(self.record(*self.long_command(), preexec_fn=set_up), "no file may")
 
-    @needs("unshare", "mount")
     def test_recording_stops_before_the_disk_fills(self):
-        (self.folder / "disk").mkdir()
-        private = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
-        mount = "mount -t tmpfs -o size=4M tmpfs disk"
-        if self.run_program(*private, mount, status=None).returncode:
-            self.skipTest("cannot mount a small file system")
-        script = f'{mount} && "$@" && cp disk/out.data . && echo fits >disk/more'
-        self.record_command = [*private, script, "sh", PTSCOPE, "record", "-o", "disk/out.data"]
+        script = '"$@" && cp disk/out.data . && echo fits >disk/more'
+        self.record_command = [*self.with_disk("4M", script), "record", "-o", "disk/out.data"]
         self.check_stop(self.record(*self.long_command()), "the disk is nearly full")
+
+    def test_a_disk_that_is_full_already_keeps_no_file(self):
+        ptscope = self.with_disk("4k", 'echo >disk/filler; "$@"; ls disk')
+        done = self.run_program(*ptscope, "record", "-o", "disk/out.data", "echo", "hi")
+        self.assertEqual(done.stdout, "hi\nfiller\n")
+        self.assertRegex(done.stderr, "nothing was recorded: .*No space")
 
     def test_bad_options(self):
         for option in "--max-size=1k", "--max-size=lots", "--max-threads=0", "--backend=magic":
             self.ptscope("record", option, "true", status=2)
         self.ptscope("record", status=2)
+        self.ptscope("record", "-o", "-", "true", status=2)
         self.assertEqual(os.listdir(self.folder), [])
 
     @needs("make")
@@ -366,6 +385,31 @@ class Output(support.Case):
         [installed] = self.folder.glob("root/**/bin/ptscope")
         [emulator] = self.folder.glob("root/**/ptscope-emulator")
         self.run_program(installed, "record", emulator.with_name("kvd"))
+
+
+class Unpacking(support.Case):
+    """The code in a recording decodes whatever state the cache is in."""
+
+    def setUp(self):
+        super().setUp()
+        self.record("true")
+        self.reindex = ["index", self.output, "--force"]
+
+    def test_a_torn_copy_is_unpacked_again(self):
+        self.ptscope(*self.reindex)
+        for size in 0, 4096:
+            for copy in (self.folder / ".cache/ptscope/files").iterdir():
+                os.truncate(copy, size)
+            self.assertRegex(self.ptscope(*self.reindex).stderr, r"\Aptscope: indexed .* no gaps")
+
+    def test_no_folder_can_be_written(self):
+        self.env |= {"XDG_CACHE_HOME": str(self.output), "TMPDIR": str(self.output)}
+        self.assertRegex(self.ptscope(*self.reindex).stderr, r"\Aptscope: indexed .* no gaps")
+
+    def test_every_folder_is_full(self):
+        self.env |= dict.fromkeys(["XDG_CACHE_HOME", "TMPDIR"], str(self.folder / "disk"))
+        done = self.run_program(*self.with_disk("8k", '"$@"'), *self.reindex)
+        self.assertRegex(done.stderr, r"\Aptscope: indexed .* no gaps")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import collections
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -15,6 +16,7 @@ from harness import BUILD, PTSCOPE, TIMEOUT
 COMM, EXIT, FORK, MMAP2, OWN, AUXTRACE, TIME_CONV = 3, 4, 7, 10, 65, 71, 79
 BEGIN, END, META, IMAGE, IMAGE_DATA, CODE, MESSAGE, STATUS = range(1, 9)
 SYSCALL, TRANSLATING, LOCK_WAIT, SIGNAL, FAULT_ADDRESS, REDIRECT, STOPPED, BEHIND = range(1, 9)
+MISSING_ROUNDS = 9
 FATAL, FAULT = 1, 2
 
 Packet = collections.namedtuple("Packet", "offset name value")
@@ -180,6 +182,15 @@ class Case(harness.Case):
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.terminate)
         return process
+
+    def with_disk(self, size, script):
+        """Words that run `script` with a small file system at disk/, and ptscope as its "$@"."""
+        (self.folder / "disk").mkdir()
+        private = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
+        mount = f"mount -t tmpfs -o size={size} tmpfs disk"
+        if not shutil.which("unshare") or self.run_program(*private, mount, status=None).returncode:
+            self.skipTest("cannot mount a small file system")
+        return [*private, f"{mount} && {script}", "sh", PTSCOPE]
 
     def finished(self):
         """Wait for the collector, which can outlive ptscope."""

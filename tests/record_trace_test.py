@@ -170,6 +170,55 @@ class RoundTrip(support.Case):
 
 
 @needs("gcc")
+class Cycles(support.Case):
+    """Code that goes round with no conditional or indirect branch."""
+
+    def passes(self, *argv):
+        """By the program's own count, and by the index."""
+        program = self.build("cycles.c")
+        self.recording = self.record(program, *argv)
+        self.at = self.symbol(program, f"at_{argv[0]}")
+        [row] = self.sql(self.output, f"select count(*) n from instructions where ip = {self.at}")
+        self.ptscope("verify", self.output)
+        return int(self.recording.done.stdout), row["n"]
+
+    def missing_rounds(self):
+        errors = self.sql(self.output, "select name, message from errors")
+        self.assertEqual({error["name"] for error in errors} - {"missing_rounds"}, set())
+        return sum(int(error["message"].split()[0]) for error in errors)
+
+    @needs("perf")
+    def test_every_round_is_in_the_trace(self):
+        for kind in "recursion", "mutual", "loop", "midway", "lengthy":
+            with self.subTest(kind):
+                true, indexed = self.passes(kind, 300)
+                self.assertGreaterEqual(true, 600)
+                self.assertEqual((indexed, self.missing_rounds()), (true, 0))
+                [traced] = self.perf_addresses().values()
+                self.assertEqual(traced.count(self.at), true)
+                self.assertEqual(self.recording.done.stderr.count("\n"), 1)
+
+    def test_rounds_past_the_limit_are_counted_in_gaps(self):
+        for argv in ["timed"], ["loop", 1_500_000]:
+            with self.subTest(argv):
+                true, indexed = self.passes(*argv)
+                self.assertEqual(indexed + self.missing_rounds(), true)
+        self.assertGreater(indexed, 1 << 20)
+        self.assertLess(indexed, true)
+        self.assertIn("missing_rounds", self.recording.done.stderr)
+
+    def test_a_jump_to_itself_is_a_gap(self):
+        program = self.build("cycles.c")
+        for kind in "alone", "turns":
+            recording = self.record(program, kind)
+            self.assertIn("missing_rounds", recording.messages())
+            counts = [count for count, _ in recording.remarks(support.MISSING_ROUNDS)]
+            self.assertEqual(self.missing_rounds(), sum(counts))
+            self.assertGreater(sum(counts), 1000)
+            self.ptscope("verify", self.output)
+
+
+@needs("gcc")
 class Format(support.Case):
     GRAMMAR = re.compile(
         r"((PSB TSC PSBEND |TSC |MNT )*TSC (MODE )?PGE "

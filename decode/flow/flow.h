@@ -63,6 +63,7 @@ struct flow_note {
 	uint32_t detail;  /* where its string begins in `details` */
 	int code;	  /* libipt's pt_error_code, or 0 */
 	bool is_error, has_ip;
+	bool stands_alone; /* its detail is its own, so it does not join the gap before it */
 	uint32_t first_address, address_count; /* a run has no name, and the time of its last */
 };
 

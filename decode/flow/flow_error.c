@@ -48,6 +48,7 @@ static const struct {
 	{ FLOW_ENDLESS_LOOP, "endless_loop",
 	  "the code loops here for ever but the trace goes on, so this is not the code that ran" },
 	{ FLOW_MISMATCH, "flow_mismatch", "the code does not lead to where the trace goes on" },
+	{ FLOW_MISSING_ROUNDS, "missing_rounds", NULL },
 	{ 0, "pte_unknown", NULL },
 };
 
@@ -88,6 +89,11 @@ void flow_error_describe(struct text *text, struct flow_error error, struct code
 {
 	if (error.code == pte_nomap && error.has_ip)
 		describe_missing_code(text, error.ip, code);
+	else if (error.code == FLOW_MISSING_ROUNDS)
+		text_printf(text,
+			    "%" PRIu64
+			    " rounds of a loop with no way out were counted, but not recorded",
+			    error.rounds);
 	else
 		text_add(text, errors[find_error(error.code)].message ?: pt_errstr(error.code));
 }

@@ -288,6 +288,7 @@ void flow_log_error(struct flow_log *log, struct flow_error error)
 	if (!note)
 		return;
 	note->is_error = true;
+	note->stands_alone = error.code == FLOW_MISSING_ROUNDS;
 	note->code = error.code < FLOW_OVERFLOW ? error.code : 0;
 	flow_error_describe(&log->flow->details, error, &log->code);
 	text_add_char(&log->flow->details, '\0');

@@ -103,12 +103,14 @@ enum {
 	FLOW_LOST_DATA,
 	FLOW_ENDLESS_LOOP,
 	FLOW_MISMATCH,
+	FLOW_MISSING_ROUNDS,
 };
 
 struct flow_error {
 	int code; /* a pt_error_code, or one of the above */
 	bool has_ip;
 	uint64_t ip;
+	uint64_t rounds; /* for FLOW_MISSING_ROUNDS */
 };
 
 /* Instructions are missing here. */

@@ -70,6 +70,10 @@ void remark_log(struct flow_log *log, uint64_t payload)
 		flow_log_event(log, EVENT_EMULATOR_CODE, NULL,
 			       "the emulator stood in for the kernel's code");
 		break;
+	case REMARK_MISSING_ROUNDS:
+		flow_log_error(log, (struct flow_error){ FLOW_MISSING_ROUNDS, true, log->paused_ip,
+							 value });
+		break;
 	case REMARK_STOPPED:
 		flow_log_event(log, EVENT_TRACE_STOP, NULL,
 			       "recording stopped here and the program ran on");

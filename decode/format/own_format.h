@@ -79,14 +79,15 @@ struct own_exit {
  * a TIP.PGD and the next TIP.PGE, or before the first, and holds from the TSC packet before it.
  * The low byte of the payload is an own_remark, and the other seven are its value. */
 enum own_remark {
-	REMARK_SYSCALL = 1,	  /* in the system call whose x86-64 number is the value */
-	REMARK_TRANSLATING = 2,	  /* Valgrind is translating code */
-	REMARK_LOCK_WAIT = 3,	  /* ready to run, and waiting for Valgrind's lock */
-	REMARK_SIGNAL = 4,	  /* the value is REMARK_SIGNAL_VALUE */
-	REMARK_FAULT_ADDRESS = 5, /* after REMARK_SIGNAL: si_addr, sign-extended from 56 bits */
-	REMARK_REDIRECT = 6,	  /* Valgrind ran code of its own, which is not traced */
-	REMARK_STOPPED = 7,	  /* recording stopped here and the program ran on */
-	REMARK_RECORDER_WAIT = 8, /* waiting for the recorder to write the trace or copy a file */
+	REMARK_SYSCALL = 1,	   /* in the system call whose x86-64 number is the value */
+	REMARK_TRANSLATING = 2,	   /* Valgrind is translating code */
+	REMARK_LOCK_WAIT = 3,	   /* ready to run, and waiting for Valgrind's lock */
+	REMARK_SIGNAL = 4,	   /* the value is REMARK_SIGNAL_VALUE */
+	REMARK_FAULT_ADDRESS = 5,  /* after REMARK_SIGNAL: si_addr, sign-extended from 56 bits */
+	REMARK_REDIRECT = 6,	   /* Valgrind ran code of its own, which is not traced */
+	REMARK_STOPPED = 7,	   /* recording stopped here and the program ran on */
+	REMARK_RECORDER_WAIT = 8,  /* waiting for the recorder to write the trace or copy a file */
+	REMARK_MISSING_ROUNDS = 9, /* a loop went round this many times more than the packets say */
 };
 
 enum remark_signal_flag {

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "src/record/protocol.h"
 
 static const struct advice obstacles[OBSTACLE_COUNT] = {
 	[OBSTACLE_NO_INTERPRETER] = { "its interpreter or loader does not exist",
@@ -54,6 +55,14 @@ static char *missing_instruction(const char *bytes)
 	"Valgrind gave up, through no fault of the program; for its log, run 'ptscope sql' " \
 	"with 'select * from messages'"
 
+#define NO_FP_TRAPS                                                                    \
+	"Valgrind ignores feenableexcept, so floating-point errors raised no SIGFPE; " \
+	"test the results with isfinite() instead"
+
+#define NO_FLUSHING                                                                 \
+	"Valgrind does not flush denormal numbers to zero, so results may differ; " \
+	"if that matters, build without -ffast-math"
+
 static const struct symptom {
 	const char *mark;
 	const char *advice;		   /* or else: */
@@ -67,6 +76,19 @@ static const struct symptom {
 				      "memory mappings; record a smaller case" },
 	{ "memory management: out of memory", "Valgrind ran out of memory and ended the program; "
 					      "raise 'ulimit -v', or record a smaller case" },
+	{ "Unmasking x87 FP exceptions", NO_FP_TRAPS },
+	{ "Unmasking SSE FP exceptions", NO_FP_TRAPS },
+	{ "Setting %mxcsr.", NO_FLUSHING },
+	{ LOG_ROUNDING, "Valgrind ignores fesetround in SSE arithmetic, which rounded to nearest; "
+			"do not trust results or branches that depend on the last bit" },
+	{ LOG_NO_ROOM,
+	  "Valgrind has under 64 GiB of addresses for the program's mappings, so a large "
+	  "mmap failed; have the program reserve less" },
+	{ LOG_NAMELESS_EXEC,
+	  "Valgrind cannot fexecve a memfd or a deleted file, so that failed with "
+	  "ENOENT; run the program from a file that has a name" },
+	{ LOG_ROUNDS, "a loop with no way out was not recorded in full; its rounds are counted in "
+		      "the gaps named missing_rounds" },
 	{ "the 'impossible' happened", GAVE_UP },
 	{ "): Assertion '", GAVE_UP },
 	{ "Valgrind has to exit now", GAVE_UP },

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/array.h"
@@ -22,7 +23,7 @@ struct session {
 	struct child command;
 	pid_t collector;
 	int door, control;
-	bool collector_is_done;
+	bool collector_is_done, collector_died;
 	struct news last_news;
 	ARRAY(char *) messages;
 };
@@ -114,6 +115,7 @@ static struct error *start_emulator(struct session *session, const char *emulato
 		"--smc-check=none",	       /* and the checking of code */
 		"--fair-sched=yes",	       /* or a busy thread starves the others */
 		"--valgrind-stacksize=131072", /* it fills one for each thread */
+		"--show-emwarns=yes",	       /* for advise_on_log */
 		threads,
 		"--",
 	};
@@ -137,7 +139,8 @@ static void read_news(struct session *session)
 	ssize_t size = read(session->control, news, sizeof(*news));
 	if (size < 0 && errno == EINTR)
 		return;
-	if (size != sizeof(*news))
+	session->collector_died = size != sizeof(*news);
+	if (session->collector_died)
 		*news = (struct news){ NEWS_FAILED, .text = "the process that writes it died" };
 
 	if (news->kind == NEWS_MESSAGE)
@@ -162,6 +165,20 @@ static int await_command(struct session *session)
 	return status;
 }
 
+/* A collector that can tell of its failure has failed to begin. */
+static struct error *explain_failure(const struct session *session, const char *path)
+{
+	const char *cause = session->last_news.text;
+	struct stat file;
+	if (session->collector_died && !stat(path, &file) && file.st_size)
+		return error_hint(
+			error_new(ERROR_FAILED, "the recording '%s' is cut short: %s", path, cause),
+			"the command ran to its end, and what was written still opens");
+	unlink(path);
+	return error_hint(error_new(ERROR_FAILED, "nothing was recorded: %s", cause),
+			  "the command ran to its end; make room, or choose another place with -o");
+}
+
 static struct error *await_collector(struct session *session, struct record_result *result)
 {
 	struct command_end end = { session->command.pid, result->status, tsc_now() };
@@ -180,11 +197,7 @@ static struct error *await_collector(struct session *session, struct record_resu
 	result->lingering = news->kind == NEWS_LINGERING;
 	if (!result->lingering)
 		waitpid(session->collector, NULL, 0);
-	if (news->kind != NEWS_FAILED)
-		return NULL;
-	return error_hint(error_new(ERROR_FAILED, "the recording '%s' is cut short: %s",
-				    result->path, news->text),
-			  "the command ran to its end, and what was written still opens");
+	return news->kind == NEWS_FAILED ? explain_failure(session, result->path) : NULL;
 }
 
 static void session_deinit(struct session *session)

@@ -18,6 +18,12 @@
 /* Valgrind's core starts only if this is set. It never runs the launcher. */
 #define LAUNCHER_SETTING "VALGRIND_LAUNCHER=/proc/self/exe"
 
+/* Lines that the emulator adds to Valgrind's log, for the collector to explain. */
+#define LOG_ROUNDING "ptscope: the SSE rounding mode was changed"
+#define LOG_ROUNDS "ptscope: rounds of a loop without packets are left out"
+#define LOG_NO_ROOM "ptscope: no addresses were free for a large mapping"
+#define LOG_NAMELESS_EXEC "ptscope: execveat failed for a file without a name"
+
 enum {
 	RING_BYTES = 2 << 20,
 	NOTE_MOST_BYTES = 8192, /* of payload */

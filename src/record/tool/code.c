@@ -105,15 +105,24 @@ void code_mapped(Addr address, SizeT size, UWord prot, UWord flags, int fd)
 	record_mapping(range, (flags & MAP_TYPE) == VKI_MAP_PRIVATE ? fd : -1);
 }
 
+static void add_stale(Addr start, Addr end)
+{
+	stale_start = stale_end ? MIN(stale_start, start) : start;
+	stale_end = MAX(stale_end, end);
+}
+
+void code_retranslate(Addr ip)
+{
+	add_stale(ip, ip + 1);
+}
+
 static void send_code(struct page *page, SizeT start, SizeT end)
 {
 	Addr address = page->address + start;
 	VG_(memcpy)(page->bytes + start, (const void *)address, end - start);
 	struct note note = { .kind = NOTE_CODE, .size = end - start, .address = address };
 	send_note(note, page->bytes + start);
-
-	stale_start = stale_end ? MIN(stale_start, address) : address;
-	stale_end = MAX(stale_end, page->address + end);
+	add_stale(address, page->address + end);
 }
 
 /* Fill `page` from a file that is still as it was stored. */

@@ -18,4 +18,7 @@ void code_mapped(Addr address, SizeT size, UWord prot, UWord flags, int fd);
 /* These bytes are being translated. */
 enum code_kind code_record(Addr start, SizeT size);
 
+/* Discard each translation of the instruction at `ip`, as soon as the present one is made. */
+void code_retranslate(Addr ip);
+
 #endif

@@ -1,7 +1,9 @@
 #include "src/record/tool/instrument.h"
 
+#include "src/record/protocol.h"
 #include "src/record/tool/branch.h"
 #include "src/record/tool/code.h"
+#include "src/record/tool/cycles.h"
 #include "src/record/tool/registers.h"
 #include "src/record/tool/stream.h"
 #include "src/record/tool/threads.h"
@@ -172,6 +174,21 @@ static void add_self_check(IRSB *out, Addr entry, Addr start, unsigned size)
 				       IRConst_U64(entry), GUEST_OFFSET(RIP)));
 }
 
+static void warn_of_rounding(void)
+{
+	static bool has_warned;
+	if (!has_warned)
+		VG_(umsg)(LOG_ROUNDING "\n");
+	has_warned = true;
+}
+
+/* VEX keeps the mode, but its SSE arithmetic always rounds to nearest, and it gives no warning. */
+static void add_rounding_check(IRSB *out, IRExpr *mode)
+{
+	IRExpr *is_directed = binary(out, Iop_CmpNE64, mode, word(Irrm_NEAREST));
+	CALL(out, warn_of_rounding, mkIRExprVec_0())->guard = is_directed;
+}
+
 /* Returns the last instruction, as BRANCH_JUMP if it is conditional and has been dealt with. */
 static struct branch copy_statements(IRSB *out, const IRSB *in)
 {
@@ -189,6 +206,9 @@ static struct branch copy_statements(IRSB *out, const IRSB *in)
 			add_side_exit(out, &branch, statement);
 			branch.kind = BRANCH_JUMP;
 			continue;
+		} else if (statement->tag == Ist_Put &&
+			   statement->Ist.Put.offset == GUEST_OFFSET(SSEROUND)) {
+			add_rounding_check(out, statement->Ist.Put.data);
 		}
 		addStmtToIRSB(out, statement);
 	}
@@ -214,6 +234,12 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
 	}
 	drop_unseen_writes(in);
 	struct branch last = copy_statements(out, in);
+	bool counts_rounds = cycles_add_block(in);
+	if (counts_rounds)
+		CALL(out, trace_round_ends, mkIRExprVec_2(IRExpr_GSPTR(), word(last.ip)));
 	add_ending(out, &last);
+	if (counts_rounds)
+		CALL(out, trace_round_begins,
+		     mkIRExprVec_3(IRExpr_GSPTR(), word(last.ip), word(last.target)));
 	return out;
 }

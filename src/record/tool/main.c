@@ -1,5 +1,6 @@
 /* src/record/tool/main.c: the emulator, a Valgrind tool that writes Intel PT packets. */
 #include "src/record/tool/code.h"
+#include "src/record/tool/cycles.h"
 #include "src/record/tool/instrument.h"
 #include "src/record/tool/startup.h"
 #include "src/record/tool/syscalls.h"
@@ -12,6 +13,7 @@ static void start(void)
 	instrument_init();
 	threads_init();
 	code_init();
+	cycles_init();
 }
 
 /* Everything was sent as it happened. */

@@ -6,6 +6,9 @@ enum {
 	/* A segment is decoded whole, so both its bytes and its work are bounded. */
 	SEGMENT_BYTES = 12 << 10,
 	SEGMENT_BLOCKS = 64 << 10,
+
+	/* In each thread. A round takes 14 bytes, and this many calls overflow a stack of 8 MiB. */
+	MOST_WRITTEN_ROUNDS = 1 << 20,
 };
 
 /* Marks a free place on the return stack. No code can be at this address. */
@@ -59,6 +62,7 @@ static void send_packets(Addr ip)
 	};
 	send_note(note, packets);
 	current->segment_bytes += note.size;
+	current->round_ip = 0;
 	pt.at = packets;
 }
 
@@ -132,7 +136,7 @@ void stream_resume(Addr ip)
 {
 	if (!current->on) {
 		turn_on(ip);
-	} else if (current->segment_blocks >= SEGMENT_BLOCKS) {
+	} else if (current->segment_blocks >= SEGMENT_BLOCKS && !current->missing_rounds) {
 		write_history();
 		checkpoint(ip);
 	}
@@ -154,6 +158,9 @@ void stream_interrupt(Addr ip, uint64_t tsc)
 	write_time(tsc);
 	pt_write_ip(&pt, PT_FUP, ip);
 	turn_off();
+	if (current->missing_rounds)
+		stream_remark(REMARK_MISSING_ROUNDS, current->missing_rounds, tsc);
+	current->missing_rounds = 0;
 }
 
 void stream_enter_kernel(uint64_t tsc)
@@ -222,6 +229,54 @@ void trace_return(struct guest *guest, Addr ip, Addr target)
 		forget_returns();
 		trace_indirect_jump(guest, ip, target);
 	}
+}
+
+/* Turn tracing off and on before `ip`, which makes a decoder walk as far as that. */
+static void pin(struct guest *guest, Addr ip)
+{
+	catch_up(guest, ip);
+	pt_write_ip(&pt, PT_FUP, ip);
+	pt_write_disable(&pt);
+	pt_write_ip(&pt, PT_TIP_PGE, ip);
+}
+
+/* Code that was rewritten may no longer be a cycle, and then there are packets to show it. */
+static bool only_counts_rounds(const struct guest *guest)
+{
+	return current->round_ip && guest->history == PT_NO_BRANCHES && pt.at == packets;
+}
+
+static void count_missing_round(void)
+{
+	static bool has_warned;
+	if (!has_warned)
+		VG_(umsg)(LOG_ROUNDS "\n");
+	has_warned = true;
+	current->missing_rounds++;
+}
+
+void trace_round_ends(struct guest *guest, Addr ip)
+{
+	if (!only_counts_rounds(guest))
+		pin(guest, ip);
+}
+
+void trace_round_begins(struct guest *guest, Addr ip, Addr target)
+{
+	if (only_counts_rounds(guest) && current->round_ip == target) {
+		count_missing_round();
+		return;
+	}
+	/* A decoder is at both ends of a branch to itself at once, so no packet can make it run. */
+	bool is_alone = ip == target;
+	if (!is_alone)
+		pin(guest, target);
+	if (!is_alone && current->written_rounds++ < MOST_WRITTEN_ROUNDS)
+		return;
+	checkpoint(target);
+	current->round_ip = target;
+	if (is_alone)
+		count_missing_round();
 }
 
 void trace_trap(void)

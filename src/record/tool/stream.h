@@ -30,6 +30,11 @@ struct stream {
 	enum own_remark last_remark; /* since tracing went off */
 	uint64_t last_ip, last_tsc;
 	uint64_t segment_bytes, segment_blocks; /* since the last PSB */
+
+	/* Of cycles without packets; see cycles.h. */
+	uint64_t written_rounds;
+	uint64_t round_ip;	 /* if not 0, the packets end here, and rounds are only counted */
+	uint64_t missing_rounds; /* since then */
 };
 
 /* Direct all that follows to `stream`. Tracing must be off in the one before. */
@@ -58,6 +63,10 @@ void trace_indirect_jump(struct guest *guest, Addr ip, Addr target);
 void trace_indirect_call(struct guest *guest, Addr ip, Addr target, Addr return_address);
 void trace_return(struct guest *guest, Addr ip, Addr target);
 void trace_trap(void);
+
+/* Before and after the branch at `ip` that stands for a cycle without packets. */
+void trace_round_ends(struct guest *guest, Addr ip);
+void trace_round_begins(struct guest *guest, Addr ip, Addr target);
 
 /* Valgrind goes to `target` where a processor would go to `expected`. */
 void trace_detour(Addr expected, Addr target);

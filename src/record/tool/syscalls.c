@@ -7,9 +7,12 @@
 #include "src/record/tool/rlimits.h"
 #include "src/record/tool/threads.h"
 
-enum { NAME_BYTES = 16 };
+enum { NAME_BYTES = 16, LARGE_MAPPING_BYTES = 1 << 30, AT_EMPTY_PATH = 0x1000 };
+
+#define USER_SPACE_BYTES (1ull << 47)
 
 static int log_fd = -1;
+static bool mmap_reached_kernel;
 static char **exec_environment; /* as the program gave it; the core passes on an edited copy */
 
 /* One thread names another by writing to a file in /proc. */
@@ -53,6 +56,8 @@ void before_syscall(ThreadId id, UInt number, UWord *args, UInt count)
 		exec_environment = (char **)args[number == __NR_execve ? 2 : 3];
 	else if (number == __NR_rt_sigaction)
 		job_control_before_sigaction(args);
+	else if (number == __NR_mmap)
+		mmap_reached_kernel = false;
 }
 
 static void after_success(UInt number, const UWord *args, UWord result)
@@ -85,6 +90,30 @@ static void after_success(UInt number, const UWord *args, UWord result)
 	}
 }
 
+/* The core keeps the program to a small part of the address space. */
+static bool core_had_no_room(const UWord *args)
+{
+	return !mmap_reached_kernel && args[1] >= LARGE_MAPPING_BYTES &&
+	       args[1] < USER_SPACE_BYTES && VG_IS_PAGE_ALIGNED(args[0]) &&
+	       VG_IS_PAGE_ALIGNED(args[5]);
+}
+
+static bool has_no_name(int fd)
+{
+	struct vg_stat status;
+	return !VG_(fstat)(fd, &status) && !status.nlink;
+}
+
+/* Tell of the failures that are the core's doing. */
+static void after_failure(UInt number, const UWord *args, UWord errnum)
+{
+	if (number == __NR_mmap && errnum != VKI_EBADF && core_had_no_room(args))
+		VG_(umsg)(LOG_NO_ROOM "\n");
+	else if (number == __NR_execveat && errnum == VKI_ENOENT && args[4] & AT_EMPTY_PATH &&
+		 has_no_name(args[0]))
+		VG_(umsg)(LOG_NAMELESS_EXEC "\n");
+}
+
 void after_syscall(ThreadId id, UInt number, UWord *args, UInt count, SysRes result)
 {
 	(void)count;
@@ -99,6 +128,8 @@ void after_syscall(ThreadId id, UInt number, UWord *args, UInt count, SysRes res
 		job_control_after_sigaction(args, !sr_isError(result));
 	else if (!sr_isError(result))
 		after_success(number, args, sr_Res(result));
+	else
+		after_failure(number, args, sr_Err(result));
 }
 
 /* Any descriptor that the program cannot have will do, since nothing is really written to it. */
@@ -121,6 +152,7 @@ WRAP(PRINTF(3, 4) void, vgPlain_debugLog, Int level, const HChar *module, const 
 WRAP(SysRes, vgPlain_do_syscall, UWord number, RegWord a, RegWord b, RegWord c, RegWord d,
      RegWord e, RegWord f, RegWord g, RegWord h)
 {
+	mmap_reached_kernel |= number == __NR_mmap;
 	if (number == __NR_execve)
 		return VG_(mk_SysRes_Error)(-exec_program((char *)a, (char **)b, exec_environment));
 	if (number != __NR_write || log_fd < 0 || (int)a != log_fd)
