@@ -15,8 +15,10 @@ struct state {
 	size_t slot_count;
 
 	pthread_mutex_t lock;
-	pthread_cond_t slot_freed, job_done;
+	pthread_cond_t slot_freed;
 	size_t taken, collected;
+	bool is_collecting;
+	struct error *failure;
 	bool is_closed; /* no more will be taken */
 };
 
@@ -37,7 +39,6 @@ static void close_intake(struct state *state)
 {
 	state->is_closed = true;
 	pthread_cond_broadcast(&state->slot_freed);
-	pthread_cond_signal(&state->job_done);
 }
 
 static bool take_job(struct state *state, size_t *number)
@@ -53,6 +54,28 @@ static bool take_job(struct state *state, size_t *number)
 	return true;
 }
 
+/* Whoever finishes the oldest job collects it: no thread is woken, and it is still in the cache. */
+static void collect_finished(struct state *state)
+{
+	if (state->is_collecting)
+		return;
+	state->is_collecting = true;
+	for (bool *is_done; !state->failure &&
+			    *(is_done = &state->is_done[state->collected % state->slot_count]);) {
+		pthread_mutex_unlock(&state->lock);
+		struct error *err = state->pipeline->collect(state->pipeline->context,
+							     job_at(state, state->collected));
+		pthread_mutex_lock(&state->lock);
+		*is_done = false;
+		state->collected++;
+		state->failure = err;
+		pthread_cond_signal(&state->slot_freed);
+	}
+	state->is_collecting = false;
+	if (state->failure)
+		close_intake(state);
+}
+
 static void *run_worker(void *argument)
 {
 	struct state *state = argument;
@@ -65,37 +88,12 @@ static void *run_worker(void *argument)
 		pipeline->work(worker, job_at(state, number));
 		pthread_mutex_lock(&state->lock);
 		state->is_done[number % state->slot_count] = true;
-		/* Waking the collector costs as much as a small job, so let a few wait for it. */
-		if (state->is_closed || state->taken - state->collected >= state->slot_count / 2)
-			pthread_cond_signal(&state->job_done);
+		collect_finished(state);
 	}
 	pthread_mutex_unlock(&state->lock);
 
 	pipeline->worker_destroy(worker);
 	return NULL;
-}
-
-static struct error *collect_all(struct state *state)
-{
-	struct error *err = NULL;
-	pthread_mutex_lock(&state->lock);
-	while (!err && !(state->is_closed && state->collected == state->taken)) {
-		bool *is_done = &state->is_done[state->collected % state->slot_count];
-		if (!*is_done) {
-			pthread_cond_wait(&state->job_done, &state->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&state->lock);
-		err = state->pipeline->collect(state->pipeline->context,
-					       job_at(state, state->collected));
-		pthread_mutex_lock(&state->lock);
-		*is_done = false;
-		state->collected++;
-		pthread_cond_signal(&state->slot_freed);
-	}
-	close_intake(state);
-	pthread_mutex_unlock(&state->lock);
-	return err;
 }
 
 struct error *pipeline_run(const struct pipeline *pipeline)
@@ -112,16 +110,16 @@ struct error *pipeline_run(const struct pipeline *pipeline)
 		.slot_count = slot_count,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.slot_freed = PTHREAD_COND_INITIALIZER,
-		.job_done = PTHREAD_COND_INITIALIZER,
+
 	};
 
 	unsigned started = 0;
-	while (started < workers && thread_start(&threads[started], run_worker, &state))
+	while (started + 1 < workers && thread_start(&threads[started], run_worker, &state))
 		started++;
-	struct error *err = started ? collect_all(&state) : error_errno("cannot start a thread");
+	run_worker(&state);
 	for (unsigned i = 0; i < started; i++)
 		pthread_join(threads[i], NULL);
 	for (size_t i = 0; i < slot_count; i++)
 		pipeline->job_deinit(job_at(&state, i));
-	return err;
+	return state.failure;
 }

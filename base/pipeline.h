@@ -15,13 +15,14 @@ struct pipeline {
 	size_t job_size;
 	void *context;
 
-	/* On the workers. `take` runs on one at a time, and returns false when no work is left. */
+	/* The caller's thread is one of the workers. `take` runs on one at a time, and returns
+	 * false when no work is left. */
 	void *(*worker_create)(void *context);
 	bool (*take)(void *context, void *job);
 	void (*work)(void *worker, void *job);
 	void (*worker_destroy)(void *worker);
 
-	/* On the caller's thread. An error stops the pipeline. */
+	/* On one worker at a time. An error stops the pipeline. */
 	struct error *(*collect)(void *context, void *job);
 	void (*job_deinit)(void *job);
 };

@@ -21,8 +21,9 @@ struct indexer {
 	pthread_mutex_t coverage_lock;
 	uint64_t bytes_done, bytes_skimmed, bytes_total;
 	uint64_t peak_memory;
-	uint64_t began_ns, began_cpu_ns, began_own_cpu_ns;
-	uint64_t cutting_ns; /* workers do that one at a time */
+	uint64_t began_ns, began_cpu_ns;
+	uint64_t parallel_cpu_ns, stitching_cpu_ns; /* all of the pipeline, and its part in order */
+	uint64_t cutting_ns;			    /* workers do that one at a time */
 };
 
 struct job {
@@ -112,7 +113,9 @@ static struct error *stitch_segment(void *context, void *slot)
 	struct job *job = slot;
 	indexer->bytes_done += job->digest.timed.segment.size;
 	indexer->bytes_skimmed += job->digest.flow.was_skimmed ? job->digest.timed.segment.size : 0;
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	TRY(stitcher_add(&indexer->stitcher, &job->digest, job->horizon));
+	indexer->stitching_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 	if (indexer->stitcher.segment_count % SEGMENTS_PER_SAMPLE == 0)
 		sample_memory(indexer);
 	return progress_report(indexer->progress, indexer->bytes_done, indexer->bytes_total);
@@ -156,11 +159,11 @@ static struct error *write_completion(struct indexer *indexer, struct db *db, un
 		       value_integer(indexer->bytes_total - indexer->bytes_skimmed)));
 	TRY(write_meta(db, "index_workers", value_integer(workers)));
 	TRY(write_meta(db, "index_ns", value_integer(monotonic_ns() - indexer->began_ns)));
-	TRY(write_meta(db, "index_cpu_ns",
-		       value_integer(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - indexer->began_cpu_ns)));
+	uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - indexer->began_cpu_ns;
+	TRY(write_meta(db, "index_cpu_ns", value_integer(cpu_ns)));
 	TRY(write_meta(
 		db, "index_serial_ns",
-		value_integer(clock_ns(CLOCK_THREAD_CPUTIME_ID) - indexer->began_own_cpu_ns)));
+		value_integer(cpu_ns - indexer->parallel_cpu_ns + indexer->stitching_cpu_ns)));
 	TRY(write_meta(db, "index_cutting_ns", value_integer(indexer->cutting_ns)));
 	TRY(write_meta(db, "index_memory_bytes", value_integer(indexer->peak_memory)));
 	TRY(write_meta(db, "schema", value_integer(SCHEMA_VERSION)));
@@ -181,7 +184,7 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
 		.began_ns = began_ns,
 		.began_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-		.began_own_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
+
 		.deadline_ns = options->first_part_ns ? began_ns + options->first_part_ns : 0,
 		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
@@ -204,7 +207,9 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 	TRY(db_script(db, "BEGIN"));
 	TRY(db_script(db, schema_sql));
 	TRY(write_description(recording, db));
+	uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	TRY(pipeline_run(&pipeline));
+	indexer.parallel_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
 	TRY(stitcher_finish(&indexer.stitcher, segment_queue_horizon(&indexer.queue)));
 	TRY(coverage_write(&indexer.coverage, db));
 	TRY(db_script(db, schema_finish_sql));

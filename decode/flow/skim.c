@@ -93,7 +93,7 @@ static bool read_psb(struct skim *skim)
 {
 	struct pt_event events[MOST_HEADER_EVENTS];
 	size_t count = 0, modes = 0;
-	struct pt_packet packet;
+	struct pt_packet packet = { 0 };
 	for (read_packet(skim, &packet); read_packet(skim, &packet) && packet.type != ppt_psbend;) {
 		if (packet.type != ppt_fup && !says_nothing(&packet) &&
 		    (count == MOST_HEADER_EVENTS ||

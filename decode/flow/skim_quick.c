@@ -25,6 +25,12 @@ struct hot {
 	bool wants_runs; /* a constant in each copy of the loop */
 };
 
+/* Unlike ||, it has no branch to mispredict. */
+INLINE bool either(bool a, bool b)
+{
+	return a | b;
+}
+
 /* True if the clock's time could be taken, for the instructions from `count` on. */
 INLINE bool take_time(struct skim *skim, uint64_t count)
 {
@@ -57,7 +63,7 @@ INLINE bool pass_time(struct hot *hot, const struct node *node, bool needs_tip)
 	struct skim *skim = hot->skim;
 	const uint8_t *at = hot->at;
 	uint64_t count = hot->count + node->insn_count;
-	if (is_short_cyc(at[0]) && (is_tip(at[1]) | (!needs_tip & is_short_tnt(at[1]))) &&
+	if (is_short_cyc(at[0]) && either(is_tip(at[1]), !needs_tip && is_short_tnt(at[1])) &&
 	    packet_clock_counts_plainly(&skim->clock)) {
 		packet_clock_add_plain_cycles(&skim->clock, *hot->at++ >> 3);
 		return take_time(skim, count);
@@ -99,7 +105,7 @@ INLINE bool take_branch(struct hot *hot)
 INLINE bool is_clear_of_events(const struct hot *hot)
 {
 	const uint8_t *at = hot->at;
-	if ((hot->branches != NO_BRANCHES) | is_short_tnt(*at) | is_tip(*at))
+	if (either(hot->branches != NO_BRANCHES, either(is_short_tnt(*at), is_tip(*at))))
 		return true;
 	for (unsigned size; !is_branch_packet(at); at += size) {
 		uint64_t cycles;

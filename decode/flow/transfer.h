@@ -39,8 +39,8 @@ enum transfer_kind {
 };
 
 struct transfer {
-	uint64_t first : 56; /* the first instruction after it */
-	uint64_t kind : 8;
+	uint64_t first; /* the first instruction after it */
+	enum transfer_kind kind;
 	uint64_t tsc;
 	uint64_t back_ip; /* where a call, an entry or a pause is expected to come back */
 	struct site to;
