@@ -141,6 +141,19 @@ class RoundTrip(support.Case):
             ["first", "other", "other", "first", "plugins"],
         )
 
+    def test_a_debug_file_beside_the_program_outlives_a_rebuild_and_a_pack(self):
+        program = self.compile("lines.c", "-g")
+        debug = program.with_suffix(".debug")
+        self.run_program("objcopy", "--only-keep-debug", program, debug)
+        self.run_program("objcopy", "-S", f"--add-gnu-debuglink={debug}", program)
+        self.record(program)
+        debug.unlink()
+        packed = self.folder / "packed.data"
+        self.ptscope("pack", self.output, "-o", packed)
+        query = "select file from instructions where function = 'main' limit 1"
+        for recording in self.output, packed:
+            self.assertRegex(self.sql(recording, query)[0]["file"], r"/lines\.c$")
+
     def test_rewritten_code_decodes_as_it_ran(self):
         program = self.build("rewrite.c")
         first, second = [0, 5] * 2, [0, 1, 6] * 2

@@ -4,6 +4,7 @@
 
 #include "decode/code/image_search.h"
 #include "decode/format/elf_file.h"
+#include "decode/format/own_format.h"
 
 static void list_beside(struct candidates *list, enum candidate_kind kind, const char *path,
 			const char *link)
@@ -63,12 +64,28 @@ struct debug_key image_debug_key(struct image *image)
 				   facts.debuglink };
 }
 
+struct image *image_carried_debug_file(const struct image *image)
+{
+	CLEANUP(free) char *path = xasprintf(OWN_DEBUG_PREFIX "%s", image->path);
+	struct image *carried = images_find(image->owner, path, &image->file);
+	return carried && carried->packed.count ? carried : NULL;
+}
+
 void image_find_debug(struct image *image)
 {
 	/* Without the image's program headers, no offset leads to an address of the debug file. */
 	struct elf_facts code = elf_file_facts(image->code.bytes);
 	if (!code.is_elf || code.has_dwarf)
 		return;
+	struct image *carried = image_carried_debug_file(image);
+	if (carried) {
+		struct image_source source = { .bytes = image_peek(carried) };
+		CLEANUP(error_destroy) struct error *err = check_debug(NULL, &source, &code);
+		if (!err) {
+			image->debug = source;
+			return;
+		}
+	}
 	struct debug_key key = image_debug_key(image);
 	DEINIT(candidates_deinit) struct candidates list = list_candidates(image, &key);
 	error_destroy(candidates_search(&list, check_debug, &code, &image->debug));

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 #include <zstd.h>
 
 #include "base/array.h"
+#include "base/file.h"
+#include "decode/format/elf_file.h"
 
 enum {
 	MOST_BACKLOG_BYTES = 256 << 20,
@@ -239,8 +242,37 @@ static bool is_version_of(const struct stored *stored, const char *path,
 }
 
 /* Takes `copy`. */
+static struct stored *append(struct image_writer *writer, struct copy *copy, const char *path,
+			     struct perf_file_id id, uint64_t hash)
+{
+	copy->image = writer->stored.count;
+	struct own_image header = { .image = copy->image, .size = copy->size, .file = id };
+	perf_write_own(writer->out, OWN_IMAGE, BYTES_OF(header), string_bytes(path));
+	give_copy(writer, copy);
+	return array_add(&writer->stored, { xstrdup(path), id, hash });
+}
+
+/* One that lies beside its binary is a build's, and the next build replaces both. */
+static struct copy *copy_debug_file(const struct copy *code, const char *path, uint64_t most_bytes)
+{
+	struct elf_facts facts = elf_file_facts((struct bytes){ code->at, code->size });
+	const char *name = strrchr(path, '/');
+	for (int is_hidden = 0; facts.debuglink && name && is_hidden < 2; is_hidden++) {
+		CLEANUP(free)
+		char *beside = xasprintf("%.*s/%s%s", (int)(name - path), path,
+					 is_hidden ? ".debug/" : "", facts.debuglink);
+		CLEANUP(close) int fd = open(beside, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		struct stat status;
+		if (fd >= 0 && strcmp(beside, path) && !fstat(fd, &status) &&
+		    S_ISREG(status.st_mode))
+			return copy_create(fd, status.st_size, most_bytes);
+	}
+	return NULL;
+}
+
+/* Takes `copy`. */
 static struct stored *store(struct image_writer *writer, struct copy *copy, const char *path,
-			    struct perf_file_id id)
+			    struct perf_file_id id, uint64_t most_bytes)
 {
 	uint64_t hash = XXH3_64bits(copy->at, copy->size);
 	array_each(stored, &writer->stored) {
@@ -252,11 +284,12 @@ static struct stored *store(struct image_writer *writer, struct copy *copy, cons
 		}
 		id.generation++;
 	}
-	copy->image = writer->stored.count;
-	struct own_image header = { .image = copy->image, .size = copy->size, .file = id };
-	perf_write_own(writer->out, OWN_IMAGE, BYTES_OF(header), string_bytes(path));
-	give_copy(writer, copy);
-	return array_add(&writer->stored, { xstrdup(path), id, hash });
+	struct copy *debug = copy_debug_file(copy, path, most_bytes - copy->kept_bytes);
+	if (debug) {
+		CLEANUP(free) char *debug_path = xasprintf(OWN_DEBUG_PREFIX "%s", path);
+		append(writer, debug, debug_path, id, 0);
+	}
+	return append(writer, copy, path, id, hash);
 }
 
 struct error *image_writer_add(struct image_writer *writer, int fd, const char *path,
@@ -279,7 +312,7 @@ struct error *image_writer_add(struct image_writer *writer, int fd, const char *
 	struct copy *copy = copy_create(fd, status.st_size, most_bytes);
 	if (!copy)
 		return error_errno("cannot store '%s'", path);
-	struct stored *stored = store(writer, copy, path, *id);
+	struct stored *stored = store(writer, copy, path, *id, most_bytes);
 	stored->fingerprint = settled ? fingerprint : 0;
 	*id = stored->id;
 	return NULL;

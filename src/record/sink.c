@@ -137,7 +137,7 @@ bool sink_store_file(struct sink *sink, int fd, const char *path, struct perf_fi
 
 	CLEANUP(error_destroy)
 	struct error *err =
-		image_writer_add(sink->images, fd, path, MIN(most_bytes, room_bytes), id);
+		image_writer_add(sink->images, fd, path, MIN(MOST_IMAGE_BYTES, room_bytes), id);
 	static const char outcome[] = "the code that ran is kept, but without names";
 	if (err && err->errnum == EFBIG)
 		sink_say(sink, 0, "'%s' does not fit in the recording; %s", path, outcome);
