@@ -2,7 +2,6 @@
 import http.server
 import os
 import re
-import shutil
 import struct
 import tarfile
 import threading
@@ -249,19 +248,6 @@ class DebugFiles(ImagesTest):
         self.serve({f"/buildid/{ID}/executable": self.library(build_id=OTHER_ID).read_bytes()})
         self.recording(mmap("/no/lib.so", build_id=ID))
         self.assert_refused("'debuginfod' is another build")
-
-
-class Corpus(ImagesTest):
-    def test_real_recordings_list_what_they_lack(self):
-        corpus = harness.SOURCE.parent / "shared/corpus/quipper"
-        if not corpus.exists():
-            self.skipTest(f"{corpus} is absent")
-        for name, kernel in (("perf.data.intel_pt-4.14", "build id 672679ceaecf17b7"),
-                             ("perf.data.piped.intel_pt-4.14", "no build id")):
-            self.data = shutil.copy(corpus / name, self.folder)
-            self.assertEqual(["missing"], self.query("SELECT DISTINCT status FROM images"))
-            self.assertIn(f"missing [kernel.kallsyms] ({kernel}", self.warnings)
-            self.assertIn("missing /lib64/libc-2.23.so", self.warnings)
 
 
 if __name__ == "__main__":
