@@ -17,6 +17,12 @@ void text_add_spaces(struct text *text, size_t count)
 	text->length += count;
 }
 
+void text_trim_spaces(struct text *text)
+{
+	while (text->length && text->at[text->length - 1] == ' ')
+		text->length--;
+}
+
 void text_vprintf(struct text *text, const char *format, va_list args)
 {
 	for (size_t room = 64;;) {

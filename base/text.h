@@ -44,6 +44,7 @@ static inline void text_add_char(struct text *text, char c)
 }
 
 void text_add_spaces(struct text *text, size_t count);
+void text_trim_spaces(struct text *text);		   /* from its end */
 void text_add_decimal(struct text *text, uint64_t number); /* several times as quick as printf */
 PRINTF(2, 3) void text_printf(struct text *text, const char *format, ...);
 PRINTF(2, 0) void text_vprintf(struct text *text, const char *format, va_list args);

@@ -48,6 +48,11 @@ static struct error *list_steps(struct index *index, struct request request,
 		TRY(listing_add(listing, &step));
 		if (step_is_insn(&step)) {
 			request.count--;
+			unsigned alike =
+				MIN(steps_alike(index, &step, request.direction), request.count);
+			TRY(listing_add_alike(listing, request.direction, alike));
+			request.count -= alike;
+			step.at.idx += (int64_t)request.direction * alike;
 			at_far_end = step.at.idx == far_idx;
 		} else {
 			*gaps += step.note.is_error;

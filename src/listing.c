@@ -7,13 +7,19 @@
 #include "src/field_choice.h"
 #include "storage/fields.h"
 
-enum { MEMO_BITS = 18 };
+/* Neighbouring instructions have neighbouring memos, in groups, which spares the CPU's cache. */
+enum { MEMO_BITS = 19, MEMO_GROUP = 4 };
 
 /* How a column differs from the field behind it. */
 enum style { AS_FIELD, AS_HEX, AS_MILLISECONDS, AS_KIND };
 
 /* What a cell depends on. */
-enum source { FROM_EXECUTION, FROM_CODE, FROM_TIME };
+enum source {
+	FROM_EXECUTION,
+	FROM_IDX, /* made once in ten rows, which differ in their last digit */
+	FROM_CODE,
+	FROM_SETTING, /* what instructions that are alike have in common */
+};
 
 struct column {
 	const struct field *field;
@@ -29,12 +35,14 @@ struct memo {
 struct span {
 	size_t first_column, count;
 	enum source source;
-	struct memo *memos; /* 2^MEMO_BITS for code, and one for time */
+	struct memo *memos; /* 2^MEMO_BITS for code, and otherwise one */
 };
 
 struct listing {
 	struct table *table;
 	struct described row;
+	bool lacks_insn;  /* row.executed.insn is still that of a neighbour */
+	uint64_t setting; /* counts the changes to what FROM_SETTING stands for */
 	ARRAY(struct column) columns;
 	ARRAY(struct span) spans;
 	bool shows_notes;
@@ -54,13 +62,22 @@ static size_t memo_count(enum source source)
 	return source == FROM_CODE ? 1 << MEMO_BITS : 1;
 }
 
+static enum source source_of(const struct field *field)
+{
+	if (field->is_of_code)
+		return FROM_CODE;
+	if (field == &fields[FIELD_IDX])
+		return FROM_IDX;
+	return field == &fields[FIELD_CLASS] ? FROM_EXECUTION : FROM_SETTING;
+}
+
 static void add_column(struct listing *listing, const char *heading, const char *name,
 		       enum style style, size_t width)
 {
 	const struct field *field = find_field(name);
-	bool is_time = field == &fields[FIELD_TSC] || !strcmp(name, "time_ns");
-	enum source source = field->is_of_code ? FROM_CODE : is_time ? FROM_TIME : FROM_EXECUTION;
-	if (!listing->spans.count || array_last(&listing->spans)->source != source)
+	enum source source = source_of(field);
+	if (!listing->spans.count || array_last(&listing->spans)->source != source ||
+	    source == FROM_IDX)
 		array_add(&listing->spans, { listing->columns.count, 0, source,
 					     xcalloc(memo_count(source), sizeof(struct memo)) });
 	array_last(&listing->spans)->count++;
@@ -126,6 +143,7 @@ struct error *listing_create(struct index *index, uint32_t thread, const char *n
 {
 	CLEANUP(listing_destroy) struct listing *listing = xcalloc(1, sizeof(*listing));
 	listing->table = table;
+	listing->setting = 1;
 	listing->row = (struct described){ .index = index, .thread = thread };
 	if (names)
 		TRY(add_named_columns(listing, names));
@@ -188,28 +206,81 @@ static struct value value_of_instruction(struct listing *listing, const struct c
 	}
 }
 
-static void add_span(struct listing *listing, const struct span *span)
+static struct error *complete_row(struct listing *listing)
+{
+	struct described *row = &listing->row;
+	if (listing->lacks_insn)
+		TRY(instruction_at(row->index, row->thread, row->idx, &row->executed));
+	listing->lacks_insn = false;
+	return NULL;
+}
+
+static struct error *add_afresh(struct listing *listing, const struct span *span)
+{
+	TRY(complete_row(listing));
+	for (size_t i = span->first_column; i < span->first_column + span->count; i++)
+		table_add(listing->table, value_of_instruction(listing, &listing->columns.at[i]));
+	return NULL;
+}
+
+static struct error *make_memo(struct listing *listing, const struct span *span, uint64_t key,
+			       struct memo *memo)
+{
+	if (span->source == FROM_CODE)
+		TRY(complete_row(listing));
+	memo->key = key;
+	memo->placed.length = 0;
+	for (size_t i = span->first_column; i < span->first_column + span->count; i++)
+		table_place(listing->table, i,
+			    value_of_instruction(listing, &listing->columns.at[i]), &memo->placed);
+	return NULL;
+}
+
+static uint64_t key_of(const struct listing *listing, enum source source)
+{
+	return source == FROM_CODE  ? listing->row.executed.code_id
+	       : source == FROM_IDX ? listing->row.idx / 10 + 1
+				    : listing->setting;
+}
+
+static struct memo *memo_for(const struct span *span, uint64_t key)
+{
+	if (span->source != FROM_CODE)
+		return span->memos;
+	size_t group = key / MEMO_GROUP * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS);
+	return &span->memos[group ^ key % MEMO_GROUP];
+}
+
+/* In every format, only spaces and punctuation follow a number in its cell. */
+static void set_last_digit(struct text *out, const struct text *placed, unsigned digit)
+{
+	size_t back = 1;
+	while (placed->at[placed->length - back] < '0' || placed->at[placed->length - back] > '9')
+		back++;
+	out->at[out->length - back] = '0' + digit;
+}
+
+static struct error *add_span(struct listing *listing, const struct span *span)
 {
 	struct table *table = listing->table;
-	const struct column *columns = &listing->columns.at[span->first_column];
-	if (span->source == FROM_EXECUTION || !table_is_settled(table)) {
-		for (size_t i = 0; i < span->count; i++)
-			table_add(table, value_of_instruction(listing, &columns[i]));
-		return;
-	}
+	if (span->source == FROM_EXECUTION || !table_is_settled(table))
+		return add_afresh(listing, span);
 
-	const struct executed *executed = &listing->row.executed;
-	uint64_t key = span->source == FROM_CODE ? executed->code_id : executed->tsc + 1;
-	struct memo *memo = &span->memos[(key * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS)) &
-					 (memo_count(span->source) - 1)];
-	if (memo->key != key) {
-		memo->key = key;
-		memo->placed.length = 0;
-		for (size_t i = 0; i < span->count; i++)
-			table_place(table, span->first_column + i,
-				    value_of_instruction(listing, &columns[i]), &memo->placed);
-	}
-	table_add_placed(table, memo->placed.at, memo->placed.length, span->count);
+	uint64_t key = key_of(listing, span->source);
+	struct memo *memo = memo_for(span, key);
+	if (unlikely(memo->key != key))
+		TRY(make_memo(listing, span, key, memo));
+	table_add_placed(table, &memo->placed, span->count);
+	if (span->source == FROM_IDX)
+		set_last_digit(&table->out, &memo->placed, listing->row.idx % 10);
+	return NULL;
+}
+
+static struct error *add_instruction(struct listing *listing)
+{
+	array_each(span, &listing->spans)
+		TRY(add_span(listing, span));
+	return table_end_row(listing->table);
 }
 
 /* A note's name stands in the place of a location, and its detail in that of the disassembly. */
@@ -241,19 +312,37 @@ static struct value value_of_note(struct listing *listing, const struct column *
 	return value_text(text_string(&listing->scratch));
 }
 
+static bool share_setting(const struct executed *a, const struct executed *b)
+{
+	return a->tsc == b->tsc && a->cpu == b->cpu && a->recovered == b->recovered;
+}
+
 struct error *listing_add(struct listing *listing, const struct step *step)
 {
 	listing->row.idx = step->at.idx;
 	if (step_is_insn(step)) {
+		listing->setting += !share_setting(&listing->row.executed, &step->executed);
 		listing->row.executed = step->executed;
-		array_each(span, &listing->spans)
-			add_span(listing, span);
-	} else if (listing->shows_notes) {
-		listing->row.executed.tsc = step->note.tsc;
-		array_each(column, &listing->columns)
-			table_add(listing->table, value_of_note(listing, column, &step->note));
-	} else {
-		return NULL;
+		listing->lacks_insn = false;
+		return add_instruction(listing);
 	}
+	if (!listing->shows_notes)
+		return NULL;
+
+	listing->setting++;
+	listing->row.executed.tsc = step->note.tsc;
+	array_each(column, &listing->columns)
+		table_add(listing->table, value_of_note(listing, column, &step->note));
 	return table_end_row(listing->table);
+}
+
+struct error *listing_add_alike(struct listing *listing, enum direction direction, unsigned count)
+{
+	while (count--) {
+		listing->row.idx += direction;
+		listing->row.executed.code_id += direction;
+		listing->lacks_insn = true;
+		TRY(add_instruction(listing));
+	}
+	return NULL;
 }

@@ -16,4 +16,8 @@ DEFINE_CLEANUP(struct listing *, listing_destroy)
 
 MUST_CHECK struct error *listing_add(struct listing *listing, const struct step *step);
 
+/* Add the `count` instructions beyond the one that was just added, as steps_alike allows. */
+MUST_CHECK struct error *listing_add_alike(struct listing *listing, enum direction direction,
+					   unsigned count);
+
 #endif

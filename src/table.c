@@ -47,8 +47,8 @@ static void put_cell(const struct table *table, struct text *out, size_t i, cons
 		text_add_bytes(out, bytes, size);
 		text_add_spaces(
 			out, is_last ? 0 : GUTTER + (column->aligns_right && size ? 0 : padding));
-		while (is_last && !size && out->length && out->at[out->length - 1] == ' ')
-			out->length--;
+		if (is_last && !size)
+			text_trim_spaces(out);
 	} else if (table->format == FORMAT_JSON) {
 		text_add(out, i ? ", " : table->row_count ? ",\n{" : "\n{");
 		text_add_bytes(out, column->name.at, column->name.length);

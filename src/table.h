@@ -59,10 +59,12 @@ static inline bool table_is_settled(const struct table *table)
 void table_place(struct table *table, size_t column, struct value value, struct text *out);
 
 /* Add the next `count` cells, as table_place has made them. */
-static inline void table_add_placed(struct table *table, const char *bytes, size_t size,
-				    size_t count)
+static inline void table_add_placed(struct table *table, const struct text *placed, size_t count)
 {
-	text_add_bytes(&table->out, bytes, size);
+	/* Blank cells at the end of a row have come down to a newline. */
+	if (placed->length == 1 && table->format == FORMAT_TABLE)
+		text_trim_spaces(&table->out);
+	text_add_bytes(&table->out, placed->at, placed->length);
 	table->column += count;
 }
 

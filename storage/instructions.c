@@ -35,6 +35,36 @@ static const struct flow_tick *find_tick(struct open_chunk *chunk, uint64_t ordi
 	return before ? &ticks[before - 1] : NULL;
 }
 
+/* Half-open, in a segment's numbers of instructions. */
+struct ordinals {
+	uint64_t first, end;
+};
+
+/* Keep the side of `seam` that holds `ordinal`. */
+static void cut_at(struct ordinals *range, uint64_t seam, uint64_t ordinal)
+{
+	if (seam <= ordinal)
+		range->first = MAX(range->first, seam);
+	else
+		range->end = MIN(range->end, seam);
+}
+
+/* For the instruction whose run and tick were just found. */
+static struct ordinals find_alike(const struct open_chunk *chunk, uint64_t ordinal)
+{
+	const struct flow *flow = chunk->flow;
+	const struct flow_run *run = &flow->runs.at[chunk->run];
+	struct ordinals alike = { run->first, run->first + run->count };
+	cut_at(&alike, chunk->row.skip, ordinal);
+	cut_at(&alike, chunk->row.skip + chunk->row.count, ordinal);
+	cut_at(&alike, flow->recovered_from, ordinal);
+	if (chunk->ticks_before)
+		cut_at(&alike, flow->ticks.at[chunk->ticks_before - 1].first, ordinal);
+	if (chunk->ticks_before < flow->ticks.count)
+		cut_at(&alike, flow->ticks.at[chunk->ticks_before].first, ordinal);
+	return alike;
+}
+
 struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 			     struct executed *out)
 {
@@ -54,6 +84,10 @@ struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 	out->code_id = run->block->id * (MAX_BLOCK_INSNS + 1) + (ordinal - run->first);
 	out->cpu = chunk->row.cpu;
 	out->recovered = ordinal >= chunk->flow->recovered_from;
+
+	struct ordinals alike = find_alike(chunk, ordinal);
+	out->alike_before = ordinal - alike.first;
+	out->alike_after = alike.end - ordinal - 1;
 	return NULL;
 }
 

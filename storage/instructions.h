@@ -19,6 +19,9 @@ struct executed {
 	uint64_t code_id;	    /* never 0; executions that share one are of the same code */
 	int32_t cpu;
 	bool recovered;
+	/* So many neighbours on each side are *alike*: their code_id goes up by one with their idx,
+	 * and they have the same tsc, cpu and `recovered`. */
+	uint8_t alike_before, alike_after;
 };
 
 /* `idx` is below the thread's insn_count, here and below. */

@@ -70,3 +70,13 @@ struct error *step_move(struct index *index, struct step *step, enum direction d
 {
 	return step_beyond(index, step->at, direction, step, moved);
 }
+
+unsigned steps_alike(const struct index *index, const struct step *step, enum direction direction)
+{
+	uint64_t idx = step->at.idx;
+	if (!is_without_notes(index, step->at.thread, idx + (direction == FORWARD)))
+		return 0;
+	return direction == FORWARD
+		       ? MIN(step->executed.alike_after, index->without_notes.end_idx - idx - 1)
+		       : MIN(step->executed.alike_before, idx - index->without_notes.first_idx + 1);
+}

@@ -33,4 +33,8 @@ MUST_CHECK struct error *step_seek(struct index *index, struct place at, struct 
 MUST_CHECK struct error *step_move(struct index *index, struct step *step, enum direction direction,
 				   bool *moved);
 
+/* How many of the steps beyond an instruction are sure to be instructions that are alike; see
+ * struct executed. To pass over them, change `at.idx` and then move. */
+unsigned steps_alike(const struct index *index, const struct step *step, enum direction direction);
+
 #endif
