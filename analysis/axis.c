@@ -57,8 +57,8 @@ struct error *stamp_at(struct index *index, uint32_t thread, uint64_t idx, struc
 	if (has_note && note.tsc > range->tsc) {
 		out->next_tsc = note.tsc;
 	} else if (range->end_idx < index_thread(index, thread)->insn_count) {
-		struct executed next;
-		TRY(instruction_at(index, thread, range->end_idx, &next));
+		struct insn_time next;
+		TRY(insn_time_at(index, thread, range->end_idx, &next));
 		out->next_tsc = next.tsc - MIN(next.translation_ticks, next.tsc - range->tsc - 1);
 	}
 	return NULL;

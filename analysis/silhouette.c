@@ -161,8 +161,8 @@ static struct error *read_interlude(const struct silhouette *silhouette, struct 
 	if (out->state != COLUMN_RUNNING || !silhouette->is_fine || !index_is_emulated(index))
 		return NULL;
 
-	struct executed next;
-	TRY(instruction_at(index, silhouette->frame.thread, idx, &next));
+	struct insn_time next;
+	TRY(insn_time_at(index, silhouette->frame.thread, idx, &next));
 	if (next.translation_ticks)
 		out->held_tsc = MIN(out->held_tsc, next.tsc - next.translation_ticks);
 	return NULL;

@@ -6,6 +6,9 @@
 /* Enough for a screen that spans seams, and for a thread that hops between CPUs. */
 enum { FLOWS_KEPT = 8 };
 
+/* A timeline wants the ticks of a chunk for each of its columns, at several zooms. */
+enum { TIMINGS_KEPT = 1024, TICKS_KEPT = 1 << 20 };
+
 struct kept_flow {
 	struct segment segment; /* of size 0 if there is none */
 	struct flow flow;
@@ -19,7 +22,18 @@ struct chunk_cache {
 	uint64_t uses;
 	struct open_chunk latest;
 	struct kept_flow transfers;
+
+	ARRAY(struct kept_flow) timings; /* flows of which only the ticks are kept */
+	size_t tick_count;
+	struct open_chunk latest_timed;
 };
+
+static void forget_timings(struct chunk_cache *cache)
+{
+	array_each(kept, &cache->timings)
+		flow_deinit(&kept->flow);
+	cache->timings.count = cache->tick_count = 0;
+}
 
 struct chunk_cache *chunk_cache_create(struct index *index)
 {
@@ -36,6 +50,8 @@ void chunk_cache_destroy(struct chunk_cache *cache)
 	for (size_t i = 0; i < FLOWS_KEPT; i++)
 		flow_deinit(&cache->flows[i].flow);
 	flow_deinit(&cache->transfers.flow);
+	forget_timings(cache);
+	array_deinit(&cache->timings);
 	decoder_destroy(cache->decoder);
 	free(cache);
 }
@@ -66,9 +82,13 @@ static struct error *read_chunk(struct chunk_cache *cache, const char *sql, uint
 struct error *chunk_at_tsc(struct chunk_cache *cache, uint32_t thread, uint64_t tsc,
 			   struct chunk *out)
 {
-	*out = cache->latest.row;
-	if (out->count && out->thread == thread && out->first_tsc <= tsc && tsc < out->last_tsc)
-		return NULL;
+	const struct chunk *known[] = { &cache->latest.row, &cache->latest_timed.row };
+	for (size_t i = 0; i < ARRAY_LEN(known); i++) {
+		*out = *known[i];
+		if (out->count && out->thread == thread && out->first_tsc <= tsc &&
+		    tsc < out->last_tsc)
+			return NULL;
+	}
 	return read_chunk(cache,
 			  "SELECT * FROM chunks WHERE thread = ? AND first_tsc <= ?"
 			  " ORDER BY first_tsc DESC, first_idx DESC LIMIT 1",
@@ -139,12 +159,35 @@ struct error *chunk_at(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
 		       : changed_since_indexing();
 }
 
+static const struct flow *transfers_of(struct chunk_cache *cache, struct segment segment)
+{
+	if (!is_of(&cache->transfers, segment))
+		decode(cache, &cache->transfers, segment, FLOW_TRANSFERS | FLOW_TICKS);
+	return &cache->transfers.flow;
+}
+
+static const struct flow *ticks_of(struct chunk_cache *cache, struct segment segment)
+{
+	array_each(kept, &cache->timings)
+		if (is_of(kept, segment))
+			return &kept->flow;
+	if (cache->timings.count == TIMINGS_KEPT || cache->tick_count > TICKS_KEPT)
+		forget_timings(cache);
+
+	const struct flow *whole = transfers_of(cache, segment);
+	struct flow *flow =
+		&array_add(&cache->timings, { segment, { .count = whole->count } })->flow;
+	array_reserve(&flow->ticks, whole->ticks.count);
+	array_each(tick, &whole->ticks)
+		array_add(&flow->ticks, *tick);
+	cache->tick_count += flow->ticks.count;
+	return flow;
+}
+
 struct error *chunk_transfers(struct chunk_cache *cache, const struct chunk *chunk,
 			      const struct flow **out)
 {
-	if (!is_of(&cache->transfers, chunk->segment))
-		decode(cache, &cache->transfers, chunk->segment, FLOW_TRANSFERS);
-	*out = &cache->transfers.flow;
+	*out = transfers_of(cache, chunk->segment);
 	return check_flow(chunk, *out);
 }
 
@@ -161,18 +204,32 @@ struct error *segment_address(struct chunk_cache *cache, struct segment segment,
 	return NULL;
 }
 
+static struct error *open_as(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+			     const struct flow *(*flow_of)(struct chunk_cache *, struct segment),
+			     struct open_chunk *chunk)
+{
+	*chunk = (struct open_chunk){ 0 };
+	struct chunk row;
+	TRY(chunk_at(cache, thread, idx, &row));
+	const struct flow *flow = flow_of(cache, row.segment);
+	TRY(check_flow(&row, flow));
+	*chunk = (struct open_chunk){ row, flow };
+	return NULL;
+}
+
 struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
 			 struct open_chunk **out)
 {
 	*out = &cache->latest;
-	if (likely(chunk_holds(&cache->latest.row, thread, idx)))
-		return NULL;
+	return likely(chunk_holds(&(*out)->row, thread, idx))
+		       ? NULL
+		       : open_as(cache, thread, idx, runs_of, *out);
+}
 
-	cache->latest = (struct open_chunk){ 0 };
-	struct chunk row;
-	TRY(chunk_at(cache, thread, idx, &row));
-	const struct flow *flow = runs_of(cache, row.segment);
-	TRY(check_flow(&row, flow));
-	cache->latest = (struct open_chunk){ row, flow };
-	return NULL;
+struct error *chunk_open_ticks(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+			       struct open_chunk **out)
+{
+	*out = chunk_holds(&cache->latest.row, thread, idx) ? &cache->latest : &cache->latest_timed;
+	return chunk_holds(&(*out)->row, thread, idx) ? NULL
+						      : open_as(cache, thread, idx, ticks_of, *out);
 }

@@ -54,4 +54,9 @@ MUST_CHECK struct error *segment_address(struct chunk_cache *cache, struct segme
 MUST_CHECK struct error *chunk_open(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
 				    struct open_chunk **out);
 
+/* The same, but only the flow's ticks are sure to be there. That is quicker, and hundreds of them
+ * are kept. */
+MUST_CHECK struct error *chunk_open_ticks(struct chunk_cache *cache, uint32_t thread, uint64_t idx,
+					  struct open_chunk **out);
+
 #endif

@@ -35,6 +35,17 @@ static const struct flow_tick *find_tick(struct open_chunk *chunk, uint64_t ordi
 	return before ? &ticks[before - 1] : NULL;
 }
 
+static struct insn_time find_time(const struct index *index, struct open_chunk *chunk,
+				  uint64_t ordinal)
+{
+	const struct flow_tick *tick = find_tick(chunk, ordinal);
+	bool has_time = index->threads.at[chunk->row.thread].first_tsc != NO_TSC;
+	return (struct insn_time){
+		.tsc = has_time ? MAX(tick ? tick->tsc : NO_TSC, chunk->row.first_tsc) : NO_TSC,
+		.translation_ticks = tick && tick->first == ordinal ? tick->translation_ticks : 0,
+	};
+}
+
 /* Half-open, in a segment's numbers of instructions. */
 struct ordinals {
 	uint64_t first, end;
@@ -72,15 +83,13 @@ struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 	TRY(chunk_open(index->chunks, thread, idx, &chunk));
 	uint64_t ordinal = ordinal_of(chunk, idx);
 	const struct flow_run *run = find_run(chunk, ordinal);
-	const struct flow_tick *tick = find_tick(chunk, ordinal);
 
 	out->insn = block_instruction(run->block, ordinal - run->first);
 	if (ordinal + 1 == run->first + run->count)
 		out->insn.class = run->class;
-	out->tsc = index->threads.at[thread].first_tsc == NO_TSC
-			   ? NO_TSC
-			   : MAX(tick ? tick->tsc : NO_TSC, chunk->row.first_tsc);
-	out->translation_ticks = tick && tick->first == ordinal ? tick->translation_ticks : 0;
+	struct insn_time time = find_time(index, chunk, ordinal);
+	out->tsc = time.tsc;
+	out->translation_ticks = time.translation_ticks;
 	out->code_id = run->block->id * (MAX_BLOCK_INSNS + 1) + (ordinal - run->first);
 	out->cpu = chunk->row.cpu;
 	out->recovered = ordinal >= chunk->flow->recovered_from;
@@ -88,6 +97,15 @@ struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 	struct ordinals alike = find_alike(chunk, ordinal);
 	out->alike_before = ordinal - alike.first;
 	out->alike_after = alike.end - ordinal - 1;
+	return NULL;
+}
+
+struct error *insn_time_at(struct index *index, uint32_t thread, uint64_t idx,
+			   struct insn_time *out)
+{
+	struct open_chunk *chunk;
+	TRY(chunk_open_ticks(index->chunks, thread, idx, &chunk));
+	*out = find_time(index, chunk, ordinal_of(chunk, idx));
 	return NULL;
 }
 
@@ -111,7 +129,7 @@ struct error *instructions_until(struct index *index, uint32_t thread, uint64_t 
 		return NULL;
 
 	struct open_chunk *chunk;
-	TRY(chunk_open(index->chunks, thread, row.first_idx, &chunk));
+	TRY(chunk_open_ticks(index->chunks, thread, row.first_idx, &chunk));
 	const struct flow *flow = chunk->flow;
 	size_t later = BISECT(i, flow->ticks.count, flow->ticks.at[i].tsc > tsc);
 	if (later < flow->ticks.count)
@@ -136,9 +154,9 @@ struct error *instructions_until_roughly(struct index *index, uint32_t thread, u
 struct error *tsc_range_at(struct index *index, uint32_t thread, uint64_t idx,
 			   struct tsc_range *out)
 {
-	struct executed executed;
-	TRY(instruction_at(index, thread, idx, &executed));
-	out->tsc = executed.tsc;
+	struct insn_time time;
+	TRY(insn_time_at(index, thread, idx, &time));
+	out->tsc = time.tsc;
 	TRY(instructions_until(index, thread, out->tsc - 1, &out->first_idx));
 	TRY(instructions_until(index, thread, out->tsc, &out->end_idx));
 	/* Callers step from range to range, and must get on even if the index was tampered with. */

@@ -28,6 +28,15 @@ struct executed {
 MUST_CHECK struct error *instruction_at(struct index *index, uint32_t thread, uint64_t idx,
 					struct executed *out);
 
+/* As in struct executed. */
+struct insn_time {
+	uint64_t tsc, translation_ticks;
+};
+
+/* The index keeps the times of hundreds of chunks, so this suits a timeline better. */
+MUST_CHECK struct error *insn_time_at(struct index *index, uint32_t thread, uint64_t idx,
+				      struct insn_time *out);
+
 /* One execution of the first `count` instructions of a block. */
 struct run {
 	const struct block *block; /* valid until the next call on the index */

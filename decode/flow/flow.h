@@ -17,7 +17,8 @@ enum flow_want {
 	FLOW_TRANSFERS = 4,
 	FLOW_COVERAGE = 8, /* added to the decoder's */
 	FLOW_ADDRESSES = 16,
-	FLOW_BY_LIBIPT = 32, /* do without the skimmer, which changes nothing but the time taken */
+	FLOW_TICKS = 32,     /* without the runs */
+	FLOW_BY_LIBIPT = 64, /* do without the skimmer, which changes nothing but the time taken */
 };
 
 /* Faults of time. They make no gap. */

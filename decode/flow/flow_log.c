@@ -75,7 +75,7 @@ static void move_time(struct flow_log *log, uint64_t tsc)
 	struct flow *flow = log->flow;
 	if (flow->ticks.count && array_last(&flow->ticks)->first == log->count)
 		array_last(&flow->ticks)->tsc = tsc;
-	else if (log->wants & FLOW_RUNS)
+	else if (log->wants & (FLOW_RUNS | FLOW_TICKS))
 		array_add(&flow->ticks, { log->count, tsc });
 }
 

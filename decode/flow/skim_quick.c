@@ -329,7 +329,7 @@ static void begin(struct skim *skim)
 		.serial = graph->serial,
 		.batch_end = log->flow->transfers.at + log->flow->transfers.count + BATCH,
 		.jumps_left = BATCH,
-		.ticks_to = log->wants & FLOW_RUNS ? log->flow : NULL,
+		.ticks_to = log->wants & (FLOW_RUNS | FLOW_TICKS) ? log->flow : NULL,
 		.tsc = log->tsc,
 		.tsc_offset = log->tsc - skim->clock.tsc,
 		.time_left = limit > log->tsc ? limit - log->tsc : 1,
