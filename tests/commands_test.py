@@ -52,6 +52,20 @@ class Dump(Case):
         self.assertEqual(self.dump(*fields, "--at", "600ns", "--reverse"), list("3210"))
         self.assertEqual(self.dump(*fields, "--count", "0"), [])
 
+    def test_a_long_dump_agrees_with_sql_in_both_directions(self):
+        path = self.synthesize("set psb-period 200; process 7; run 1500; ovf compute; run 1500")
+        names = "idx,tsc,ip,class,cpu,recovered,location,file"
+        query = f"SELECT {names} FROM instructions".replace(",ip", ",printf('%x', ip) AS ip")
+
+        def rows(*arguments):
+            return [line.lstrip() for line in self.ptscope(*arguments).stdout.splitlines()[1:]]
+
+        for form in "table", "csv":
+            expected = rows("sql", path, query, "--format", form)
+            dump = ("dump", path, "--fields", names, "--format", form)
+            self.assertEqual(rows(*dump), expected)
+        self.assertEqual(rows(*dump, "--reverse"), expected[::-1])
+
     def test_the_end_comes_with_its_events(self):
         rows = json.loads("".join(self.dump("--at", "8:end", "-n", "1", "--format", "json")))
         self.assertEqual([row["kind"] for row in rows], ["instruction"] + 3 * ["event"])
