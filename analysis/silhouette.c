@@ -278,8 +278,8 @@ static void shade_outline(struct silhouette *silhouette, const struct chunk_outl
 			break;
 	if ((first_depth && depth == first_depth) || silhouette->states[col] > COLUMN_HAS_GAP)
 		return;
-	for (uint32_t i = 0; i < MIN(chunk->short_depth, SILHOUETTE_DEPTHS); i++)
-		shade(silhouette, depth + i, col, col + 1);
+	for (; depth <= chunk->most_depth && row_at(silhouette, depth); depth++)
+		shade(silhouette, depth, col, col + 1);
 }
 
 static struct error *make_chunk(struct silhouette *silhouette, struct index *index, bool *is_done)

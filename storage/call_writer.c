@@ -96,6 +96,7 @@ static void on_opened(struct call_stack *stack, struct frame *frame, bool preced
 	if (frame == stack->frames.at && !precedes) {
 		writer->lineage++;
 		writer->lineage_first_idx = frame->first_idx;
+		writer->lineage_chunk_idx = writer->idx;
 		writer->anchor = tree_add_anchor(tree, writer->thread);
 	}
 	frame->node = frame == stack->frames.at ? writer->anchor : frame[-1].node;
@@ -142,13 +143,28 @@ static void write_long_call(struct call_writer *writer, const struct frame *fram
 static void end_lineage(struct call_writer *writer, int32_t bottom_depth)
 {
 	tree_end_anchor(&writer->profile->tree, writer->anchor);
-	if (bottom_depth)
-		keep_failure(writer,
-			     DB_RUN(writer->db, NULL,
+	struct checkpoint *chunk = writer->unwritten;
+	if (chunk && chunk->last_depth != NO_DEPTH) {
+		chunk->ended_depth = MAX(chunk->ended_depth, chunk->last_depth - bottom_depth);
+		chunk->last_depth = NO_DEPTH;
+	}
+	if (!bottom_depth)
+		return;
+	struct value by = value_integer(bottom_depth), thread = value_integer(writer->thread);
+	keep_failure(writer, DB_RUN(writer->db, NULL,
 				    "UPDATE long_calls SET depth = depth - ? WHERE thread = ? AND "
 				    "first_idx >= ?",
-				    value_integer(bottom_depth), value_integer(writer->thread),
-				    value_integer(writer->lineage_first_idx)));
+				    by, thread, value_integer(writer->lineage_first_idx)));
+	keep_failure(writer,
+		     DB_RUN(writer->db, NULL,
+			    "UPDATE chunks SET last_depth = last_depth - ? WHERE thread = ? AND "
+			    "first_idx >= ?",
+			    by, thread, value_integer(writer->lineage_chunk_idx)));
+}
+
+static void note_depth(struct call_writer *writer, int32_t depth)
+{
+	writer->chunk->last_depth = MAX(writer->chunk->last_depth, depth);
 }
 
 static void on_closing(struct call_stack *stack, const struct frame *frame,
@@ -160,10 +176,9 @@ static void on_closing(struct call_stack *stack, const struct frame *frame,
 		write_long_call(writer, frame, cost);
 	if (!frame->function)
 		return;
-	if (!call_stack_top_is_long(stack) && cost.insns && writer->chunk) {
-		writer->chunk->short_calls++;
-		writer->chunk->short_depth =
-			MAX(writer->chunk->short_depth, stack->frames.count - stack->long_count);
+	if (cost.insns && writer->chunk) {
+		writer->chunk->short_calls += !call_stack_top_is_long(stack);
+		note_depth(writer, frame->depth);
 	}
 
 	bool is_new_call = cost.insns && !(frame->flags & CALL_CONTINUES);
@@ -251,7 +266,7 @@ static void graft(struct call_writer *writer, struct piece_parts parts)
 		writer->chunk->short_calls += function->calls;
 	}
 	charge_caller(writer, top->function ?: top->caller, piece->cost);
-	writer->chunk->short_depth = MAX(writer->chunk->short_depth, piece->depth);
+	note_depth(writer, top->depth + (int32_t)piece->depth);
 
 	nodes[0] = top->node;
 	for (uint32_t i = 0; i < piece->node_count; i++) {
@@ -324,6 +339,8 @@ struct error *call_writer_add(struct call_writer *writer, struct piece_reader *p
 		return TAKE(writer->failure);
 
 	writer->idx = first_idx;
+	out->ended_depth = out->last_depth = NO_DEPTH;
+	writer->unwritten = out;
 	mark_long(writer, out);
 	for (;; parts = piece_reader_next(pieces)) {
 		add_piece(writer, parts, shift);
@@ -332,9 +349,12 @@ struct error *call_writer_add(struct call_writer *writer, struct piece_reader *p
 			break;
 		apply_transfer(writer, parts.piece, shift);
 	}
+	if (writer->stack.frames.count)
+		note_depth(writer, array_last(&writer->stack.frames)->depth);
 	mark_long(writer, NULL);
 	for (; !parts.piece->ends_stretch; parts = piece_reader_next(pieces))
 		apply_transfer(writer, parts.piece, shift);
+	writer->unwritten = NULL;
 	return TAKE(writer->failure);
 }
 

@@ -30,11 +30,15 @@ struct call_writer {
 
 	uint64_t last_id, last_tsc;
 	uint64_t lineage, lineage_first_idx;
+	uint64_t lineage_chunk_idx; /* the first_idx of the chunk in which it began */
 	uint32_t anchor;
 	ARRAY(struct frame) path;
-	struct checkpoint *chunk; /* while between its first and last instruction */
-	uint64_t idx;		  /* some instruction of the present chunk */
+	struct checkpoint *chunk;     /* while between its first and last instruction */
+	struct checkpoint *unwritten; /* the same, and until its row is made */
+	uint64_t idx;		      /* some instruction of the present chunk */
 };
+
+enum { NO_DEPTH = INT32_MIN };
 
 /* What a chunk's row needs, so that its calls can be found again. */
 struct checkpoint {
@@ -42,7 +46,7 @@ struct checkpoint {
 		top_id; /* the newest frame at its first instruction; an id is from 1 */
 	struct text verdicts;
 	uint64_t short_calls;
-	uint32_t short_depth;
+	int32_t ended_depth, last_depth; /* as in schema.c, or NO_DEPTH */
 };
 
 /* It must not move afterwards. */

@@ -69,9 +69,22 @@ struct error *chunk_outline_at(struct index *index, uint32_t thread, uint64_t id
 		.first_tsc = has_time ? chunk.first_tsc : NO_TSC,
 		.last_tsc = has_time ? chunk.last_tsc : NO_TSC,
 		.short_calls = chunk.short_calls,
-		.short_depth = chunk.short_depth,
+		.most_depth = chunk.most_depth,
 		.is_decoded = !chunk.short_calls || call_cache_peek(index->calls, thread, idx),
 	};
+	return NULL;
+}
+
+struct error *most_depth_in(struct index *index, uint32_t thread, uint64_t first_idx,
+			    uint64_t end_idx, uint32_t *out)
+{
+	struct db_rows rows;
+	TRY(DB_RUN(&index->db, &rows,
+		   "SELECT max(ended_depth), max(last_depth) FROM (SELECT ended_depth, last_depth"
+		   " FROM chunks WHERE thread = ?1 AND first_idx >= ?2 AND first_idx < ?3"
+		   " AND first_idx + count <= ?3 LIMIT 128)",
+		   value_integer(thread), value_integer(first_idx), value_integer(end_idx)));
+	*out = MAX(db_int(&rows, 0), db_int(&rows, 1));
 	return NULL;
 }
 

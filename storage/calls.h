@@ -55,7 +55,7 @@ struct call_search {
 MUST_CHECK struct error *call_find(struct index *index, const struct call_search *search,
 				   struct call *out, bool *found);
 
-/* For overviews; these two decode nothing, and take microseconds. */
+/* For overviews; these decode nothing, and take microseconds. */
 
 /* The first long call at this depth that ends after `idx`. */
 MUST_CHECK struct error *long_call_from(struct index *index, uint32_t thread, uint32_t depth,
@@ -65,12 +65,17 @@ struct chunk_outline {
 	uint64_t first_idx, end_idx;
 	uint64_t first_tsc, last_tsc;
 	uint64_t short_calls;
-	uint32_t short_depth; /* how deep they nest, below the long calls that hold them */
-	bool is_decoded;      /* its short calls are at hand */
+	uint32_t most_depth; /* of any call that holds one of its instructions */
+	bool is_decoded;     /* its short calls are at hand */
 };
 
 /* The chunk that holds an instruction. */
 MUST_CHECK struct error *chunk_outline_at(struct index *index, uint32_t thread, uint64_t idx,
 					  struct chunk_outline *out);
+
+/* The greatest most_depth among the chunks that lie wholly in a range. Of more than a hundred or so
+ * it reads only the first, and is then a lower bound. */
+MUST_CHECK struct error *most_depth_in(struct index *index, uint32_t thread, uint64_t first_idx,
+				       uint64_t end_idx, uint32_t *out);
 
 #endif

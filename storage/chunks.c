@@ -74,7 +74,7 @@ static struct error *read_chunk(struct chunk_cache *cache, const char *sql, uint
 			.segment = { db_int(&rows, 6), db_int(&rows, 7), db_int(&rows, 8) },
 			.skip = db_int(&rows, 9),
 			.short_calls = db_int(&rows, 12),
-			.short_depth = db_int(&rows, 13),
+			.most_depth = MAX(db_int(&rows, 13), db_int(&rows, 14)),
 		};
 	return NULL;
 }

@@ -14,7 +14,7 @@ struct chunk {
 	struct segment segment;
 	uint64_t skip;
 	uint64_t short_calls;
-	uint32_t short_depth;
+	uint32_t most_depth;
 };
 
 static inline bool chunk_holds(const struct chunk *chunk, uint32_t thread, uint64_t idx)

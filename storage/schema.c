@@ -9,10 +9,12 @@ const char schema_sql[] =
 
 	/* The checkpoints. A chunk is `count` instructions of a segment, after its first `skip`.
 	 * None of them is shown as earlier than `first_tsc`. Its stack begins as the long call
-	 * `top`, and each verdict after that is two varints: flags and kind, then the number. */
+	 * `top`, and each verdict after that is two varints: flags and kind, then the number.
+	 * `last_depth` is that of its deepest call in a lineage that outlasts it, and `ended_depth`
+	 * in any other; either may be NULL. */
 	"CREATE TABLE chunks(thread INT, first_idx INT, count INT, first_tsc INT, last_tsc INT,"
 	" cpu INT, stream INT, offset INT, size INT, skip INT, top_first_idx INT, top_id INT,"
-	" short_calls INT, short_depth INT, verdicts BLOB,"
+	" short_calls INT, ended_depth INT, last_depth INT, verdicts BLOB,"
 	" PRIMARY KEY(thread, first_idx)) WITHOUT ROWID;"
 	"CREATE INDEX chunks_by_time ON chunks(thread, first_tsc, first_idx);"
 

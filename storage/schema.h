@@ -3,7 +3,7 @@
 #define STORAGE_SCHEMA_H
 
 /* Raise it whenever the tables change, or the same recording would decode differently. */
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 2 };
 
 /* How some columns are packed; schema.c says which. */
 enum { FUNCTION_PAGE_BITS = 16, FRAME_ROLE_RESOLVER = 16, VERDICT_KIND_BITS = 3 };

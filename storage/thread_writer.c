@@ -160,7 +160,7 @@ static struct error *write_chunk(struct thread_writer *writer, struct segment se
 	err = err
 		      ?: DB_RUN(writer->sink->db, NULL,
 				"INSERT INTO chunks VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-				"?, ?)",
+				"?, ?, ?)",
 				value_integer(writer->thread->number),
 				value_integer(summary->insn_count), value_integer(stretch->count),
 				value_integer(first_tsc), value_integer(summary->last_tsc),
@@ -168,7 +168,9 @@ static struct error *write_chunk(struct thread_writer *writer, struct segment se
 				value_integer(segment.stream), value_integer(segment.offset),
 				value_integer(segment.size), value_integer(stretch->first),
 				value_integer(calls.top_first_idx), value_integer(calls.top_id),
-				value_integer(calls.short_calls), value_integer(calls.short_depth),
+				value_integer(calls.short_calls),
+				value_integer_if(calls.ended_depth != NO_DEPTH, calls.ended_depth),
+				value_integer_if(calls.last_depth != NO_DEPTH, calls.last_depth),
 				value_blob(calls.verdicts.at, calls.verdicts.length));
 	text_deinit(&calls.verdicts);
 	return err;

@@ -147,7 +147,10 @@ static void assert_executions_are_counted(struct index *index)
 	struct executed executed = { 0 };
 	for (uint32_t thread = 0; thread < index_thread_count(index); thread++) {
 		for (uint64_t idx = 0; idx < index_thread(index, thread)->insn_count; idx++) {
+			struct insn_time time;
+			assert_ok(insn_time_at(index, thread, idx, &time));
 			assert_ok(instruction_at(index, thread, idx, &executed));
+			assert_int_equal(time.tsc, executed.tsc);
 			map_put(&counts, executed.insn.offset,
 				map_get(&counts, executed.insn.offset) + 1);
 		}
@@ -183,10 +186,31 @@ static void assert_steps_are_consistent(struct index *index, const struct thread
 	array_deinit(&places);
 }
 
+static void assert_outlines_have_the_depth(struct index *index, const struct thread_summary *thread)
+{
+	uint32_t in_thread = 0, in_range;
+	size_t count = 0;
+	for (uint64_t idx = 0; idx < thread->insn_count; count++) {
+		struct chunk_outline chunk;
+		assert_ok(chunk_outline_at(index, thread->thread, idx, &chunk));
+		uint32_t in_chunk = 0;
+		for (struct call call; idx < chunk.end_idx; idx++) {
+			assert_ok(call_at(index, thread->thread, idx, &call));
+			in_chunk = MAX(in_chunk, call.depth);
+		}
+		assert_int_equal(chunk.most_depth, in_chunk);
+		in_thread = MAX(in_thread, in_chunk);
+	}
+	assert_ok(most_depth_in(index, thread->thread, 0, thread->insn_count, &in_range));
+	assert_in_range(in_range, count > 100 ? 0 : in_thread, in_thread);
+}
+
 static void assert_index_is_consistent(struct index *index)
 {
-	for (uint32_t i = 0; i < index_thread_count(index); i++)
+	for (uint32_t i = 0; i < index_thread_count(index); i++) {
 		assert_steps_are_consistent(index, index_thread(index, i));
+		assert_outlines_have_the_depth(index, index_thread(index, i));
+	}
 	assert_calls_are_consistent(index);
 }
 
