@@ -1,13 +1,14 @@
 #include "analysis/silhouette.h"
 
 #include "decode/trace/events.h"
+#include "storage/long_calls.h"
 #include "storage/notes.h"
 
 enum {
 	MOST_NOTES_READ = 16, /* of one pause */
-	/* In instructions. Where chunks are narrow, decoding more would only deepen the shade. */
-	MOST_DECODED_IN_COL = 200000,
-	LEAST_CHUNK_COST = 25000,
+	/* With so few instructions in sight, there is time to decode some narrow chunks too. */
+	FEW_INSNS = 2000000,
+	MOST_NARROW_DECODED = 32,
 };
 
 bool silhouette_frames_equal(const struct silhouette_frame *a, const struct silhouette_frame *b)
@@ -125,7 +126,7 @@ static struct error *make_edge(struct silhouette *silhouette, struct index *inde
 {
 	const struct silhouette_frame *frame = &silhouette->frame;
 	uint64_t col = silhouette->cursor++, *edge = &silhouette->edges[col];
-	double tolerance = silhouette->is_fine ? frame->span / frame->cols / 2 : frame->axis.end;
+	double tolerance = silhouette->is_fine ? frame->span / frame->cols : frame->axis.end;
 	TRY(axis_count_before(&frame->axis, index, frame->thread, position_of(frame, col),
 			      tolerance, edge));
 	if (col)
@@ -228,23 +229,44 @@ static uint64_t idx_entering(const struct silhouette *silhouette, int col)
 	return MAX(silhouette->edges[col], 1) - 1;
 }
 
-/* Once a column has a call, the others that end in it would add nothing. */
+/* A bar is under way as each of LEAST_BAR_COLS neighbouring columns begins, and hangs from another,
+ * so few places need a look. */
 static struct error *make_long_row(struct silhouette *silhouette, struct index *index,
 				   bool *is_done)
 {
 	const struct silhouette_frame *frame = &silhouette->frame;
 	uint32_t depth = frame->first_depth + silhouette->cursor++;
-	*is_done = true;
-	for (uint64_t idx = idx_entering(silhouette, 0); idx < end_in_sight(silhouette);) {
+	size_t bars_before = silhouette->bars.count;
+	for (int col = LEAST_BAR_COLS; col <= frame->cols; col += LEAST_BAR_COLS) {
+		if (depth > frame->first_depth && !silhouette_bar(silhouette, depth - 1, col - 1))
+			continue;
 		struct call call;
 		bool found;
-		TRY(long_call_from(index, frame->thread, depth, idx, &call, &found));
-		if (!found || call.first_idx >= end_in_sight(silhouette))
-			break;
-		paint(silhouette, &call);
-		idx = MAX(call.end_idx,
-			  idx_entering(silhouette, col_of(silhouette, call.first_idx) + 1));
-		*is_done = silhouette->cursor == SILHOUETTE_DEPTHS;
+		TRY(long_call_at_depth(index, frame->thread, idx_entering(silhouette, col), depth,
+				       &call, &found));
+		if (found) {
+			paint(silhouette, &call);
+			col = MAX(col, col_of(silhouette, call.end_idx));
+		}
+	}
+	*is_done = silhouette->bars.count == bars_before || silhouette->cursor == SILHOUETTE_DEPTHS;
+	return NULL;
+}
+
+/* The long calls that hold an instruction. */
+static struct error *paint_stack(struct silhouette *silhouette, struct index *index, uint64_t idx)
+{
+	const struct silhouette_frame *frame = &silhouette->frame;
+	int col = MAX(col_of(silhouette, idx), 0);
+	bool found = true;
+	for (uint32_t depth = frame->first_depth; found && row_at(silhouette, depth); depth++) {
+		const struct bar *known = silhouette_bar(silhouette, depth, col);
+		if (known && call_holds(&known->call, idx))
+			continue;
+		struct call call;
+		TRY(long_call_at_depth(index, frame->thread, idx, depth, &call, &found));
+		if (found)
+			paint(silhouette, &call);
 	}
 	return NULL;
 }
@@ -253,6 +275,10 @@ static struct error *paint_chunk(struct silhouette *silhouette, struct index *in
 				 const struct chunk_outline *chunk)
 {
 	const struct silhouette_frame *frame = &silhouette->frame;
+	if (silhouette->painted_until != chunk->first_idx)
+		TRY(paint_stack(silhouette, index, chunk->first_idx));
+	silhouette->painted_until = chunk->end_idx;
+
 	struct call_search search =
 		call_search_in(frame->thread, chunk->first_idx,
 			       MIN(chunk->end_idx, end_in_sight(silhouette)), FORWARD);
@@ -268,48 +294,58 @@ static struct error *paint_chunk(struct silhouette *silhouette, struct index *in
 	}
 }
 
-/* The short calls hang from the bars that span the column or from something deeper, so they reach
- * this far at least. */
-static void shade_outline(struct silhouette *silhouette, const struct chunk_outline *chunk, int col)
+/* From the bars that span the column, down to a depth. */
+static void shade_down(struct silhouette *silhouette, int col, uint32_t most_depth)
 {
-	uint32_t first_depth = silhouette->frame.first_depth, depth = first_depth;
+	if (silhouette->states[col] > COLUMN_HAS_GAP)
+		return;
+	uint32_t depth = silhouette->frame.first_depth;
 	for (const struct bar *bar; (bar = silhouette_bar(silhouette, depth, col)); depth++)
 		if (bar->begin == col && !bar->begins_before)
 			break;
-	if ((first_depth && depth == first_depth) || silhouette->states[col] > COLUMN_HAS_GAP)
-		return;
-	for (; depth <= chunk->most_depth && row_at(silhouette, depth); depth++)
+	for (; depth <= most_depth && row_at(silhouette, depth); depth++)
 		shade(silhouette, depth, col, col + 1);
+}
+
+/* Take all the chunks from the cursor on that end in the column. */
+static struct error *shade_rest_of_col(struct silhouette *silhouette, struct index *index, int col)
+{
+	uint64_t end = silhouette->edges[col + 1];
+	uint32_t most_depth;
+	TRY(most_depth_in(index, silhouette->frame.thread, silhouette->cursor, end, &most_depth));
+	shade_down(silhouette, col, most_depth);
+	silhouette->cursor = end;
+	return NULL;
+}
+
+static bool takes_narrow_chunk(struct silhouette *silhouette)
+{
+	return end_in_sight(silhouette) - silhouette->edges[0] <= FEW_INSNS &&
+	       silhouette->narrow_count++ < MOST_NARROW_DECODED;
 }
 
 static struct error *make_chunk(struct silhouette *silhouette, struct index *index, bool *is_done)
 {
+	const struct silhouette_frame *frame = &silhouette->frame;
 	uint64_t idx = MAX(silhouette->cursor, idx_entering(silhouette, 0));
 	*is_done = idx >= end_in_sight(silhouette);
 	if (*is_done)
 		return NULL;
 
 	struct chunk_outline chunk;
-	TRY(chunk_outline_at(index, silhouette->frame.thread, idx, &chunk));
-	int begin = MAX(col_of(silhouette, idx), 0),
-	    end = col_of(silhouette, chunk.end_idx - 1) + 1;
-	silhouette->cursor =
-		MAX(chunk.end_idx, silhouette->is_fine ? 0 : silhouette->edges[begin + 1]);
-	if (begin != silhouette->col)
-		silhouette->decoded_in_col = 0;
-	silhouette->col = begin;
-	if (!chunk.short_calls)
+	TRY(chunk_outline_at(index, frame->thread, idx, &chunk));
+	silhouette->cursor = chunk.end_idx;
+	int first = col_of(silhouette, chunk.first_idx),
+	    last = col_of(silhouette, chunk.end_idx - 1);
+	bool may_hold_bars = first < 0 || last == frame->cols || last - first >= LEAST_BAR_COLS;
+	if (silhouette->is_fine && (may_hold_bars || takes_narrow_chunk(silhouette)))
+		return paint_chunk(silhouette, index, &chunk);
+	if (may_hold_bars && !chunk.short_calls)
 		return NULL;
 
-	bool is_wide = end - begin >= LEAST_BAR_COLS;
-	if (silhouette->is_fine && (is_wide || silhouette->decoded_in_col < MOST_DECODED_IN_COL)) {
-		silhouette->decoded_in_col +=
-			MAX(chunk.end_idx - chunk.first_idx, LEAST_CHUNK_COST);
-		return paint_chunk(silhouette, index, &chunk);
-	}
-	for (int col = begin; col < (is_wide ? MIN(end, silhouette->frame.cols) : begin + 1); col++)
-		shade_outline(silhouette, &chunk, col);
-	return NULL;
+	for (int col = MAX(first, 0); col <= MIN(last, frame->cols - 1); col++)
+		shade_down(silhouette, col, chunk.most_depth);
+	return may_hold_bars || first < last ? NULL : shade_rest_of_col(silhouette, index, first);
 }
 
 struct error *silhouette_step(struct silhouette *silhouette, struct index *index)

@@ -1,8 +1,9 @@
 /* analysis/silhouette.h: one thread's calls over a stretch of an axis, as a grid of cells.
  *
  * It is made in short steps, so that whoever waits for it can stop at any time. A rough one decodes
- * nothing: it has the long calls, and shade where the chunks' outlines have others. A fine one
- * decodes a few chunks for each column, which finds every call that is wide enough to be a bar.
+ * nothing: it has the bars of long calls, and shade in each chunk's columns as deep as its deepest
+ * call. A fine one has each call of the chunks that are wide enough to hold a bar. So it has every
+ * bar, and its shade is never as much as a bar's width from the calls that it stands for.
  */
 #ifndef ANALYSIS_SILHOUETTE_H
 #define ANALYSIS_SILHOUETTE_H
@@ -55,8 +56,8 @@ struct silhouette {
 
 	/* How far the stage has got. */
 	uint64_t cursor;
-	int col;
-	uint64_t decoded_in_col;
+	uint64_t painted_until; /* the end of the latest chunk whose calls were all painted */
+	uint64_t narrow_count;
 };
 
 struct silhouette *silhouette_create(const struct silhouette_frame *frame, bool is_fine);

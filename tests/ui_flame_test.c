@@ -135,7 +135,7 @@ static void assert_no_call_vanishes(struct rig *rig, const struct silhouette_fra
 		if (col < 0 || col >= frame->cols)
 			continue;
 
-		/* An edge may be estimated, to within half a column. */
+		/* An edge may be estimated, to within a column. */
 		bool is_drawn = false;
 		for (int near = col - 1; near <= col + 1; near++) {
 			struct silhouette_cell cell = silhouette_cell(silhouette, call.depth, near);
@@ -144,6 +144,11 @@ static void assert_no_call_vanishes(struct rig *rig, const struct silhouette_fra
 				     !call_compare(&silhouette->bars.at[cell.bar - 1].call, &call));
 		}
 		assert_true(is_drawn);
+
+		struct bar bar;
+		if (silhouette_place(silhouette, &call, &bar) &&
+		    bar.end - bar.begin >= LEAST_BAR_COLS)
+			assert_non_null(silhouette_bar(silhouette, call.depth, bar.begin + 1));
 		checked++;
 	}
 	assert_true(checked > 0);
@@ -162,6 +167,16 @@ TEST(no_call_vanishes_at_any_zoom)
 			assert_no_call_vanishes(rig, &frame);
 		}
 	}
+}
+
+TEST(no_call_vanishes_where_chunks_are_narrow)
+{
+	RIG("set psb-period 20; process 100; run 9000; wait 500; ovf compute; run 9000");
+	struct silhouette_frame frame = { 0 };
+	axis_init(&frame.axis, rig->index, false, rig->ui->last_tsc);
+	frame.span = frame.axis.end;
+	for (frame.cols = 10; frame.cols < 3000; frame.cols *= 2)
+		assert_no_call_vanishes(rig, &frame);
 }
 
 TEST(a_deep_lane_scrolls_to_the_selection)
@@ -219,6 +234,7 @@ int main(void)
 		cmocka_unit_test(the_mouse_selects_and_zooms),
 		cmocka_unit_test(in_colour_a_function_keeps_its_own),
 		cmocka_unit_test(no_call_vanishes_at_any_zoom),
+		cmocka_unit_test(no_call_vanishes_where_chunks_are_narrow),
 		cmocka_unit_test(a_deep_lane_scrolls_to_the_selection),
 		cmocka_unit_test(a_deep_lane_that_is_not_selected_stays_near_its_top),
 		cmocka_unit_test(with_many_threads_only_the_selected_lane_is_open),
