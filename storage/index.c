@@ -156,6 +156,7 @@ static struct error *build_first_part(struct index *index)
 	unload(index);
 	TRY(db_init(&index->db, ":memory:", SQLITE_OPEN_READWRITE));
 	TRY(indexer_run(index->recording, &index->db, &index->options));
+	index->own_warning_count = index->recording->warnings.count;
 	TRY(image_rows_check(index->recording, &index->db));
 	TRY(read_summaries(index));
 	index->is_partial = true;
@@ -223,6 +224,15 @@ bool index_is_growing(struct index *index, uint64_t *done, uint64_t *total)
 	return index->building && background_is_running(index->building, done, total);
 }
 
+/* What was said of the code that the part needed is said again, of all the code. */
+static struct error *load_whole(struct index *index)
+{
+	struct recording *recording = index->recording;
+	while (recording->warnings.count > index->own_warning_count)
+		free(recording->warnings.at[--recording->warnings.count]);
+	return load(index, index->path);
+}
+
 struct error *index_become_whole(struct index *index, const struct progress *progress)
 {
 	enum { POLL_US = 5000 };
@@ -232,7 +242,7 @@ struct error *index_become_whole(struct index *index, const struct progress *pro
 			       : NULL;
 	for (uint64_t done, total; index_is_growing(index, &done, &total); usleep(POLL_US))
 		TRY(progress_report(progress, done, total));
-	return error_context(background_end(TAKE(index->building)) ?: load(index, index->path),
+	return error_context(background_end(TAKE(index->building)) ?: load_whole(index),
 			     "cannot index the rest");
 }
 

@@ -12,6 +12,7 @@ struct index {
 	char *path;
 	bool was_built;
 	bool is_partial;
+	size_t own_warning_count;    /* the recording's, before those about the part's code */
 	struct background *building; /* the whole index, at `path` */
 	struct index_options options;
 	struct mapped_file file;

@@ -90,9 +90,8 @@ void bars_draw_title(struct ui *ui, struct area line)
 	pen.right--;
 
 	/* From the right, so that the file's name is what gives way. */
-	if (!ui->gap_count)
-		put_if_room(&pen, ROLE_MUTED,
-			    index_is_partial(ui->index) ? "no gaps yet" : "no gaps");
+	if (!ui->gap_count && !index_is_partial(ui->index))
+		put_if_room(&pen, ROLE_MUTED, "no gaps");
 	uint64_t start_tsc = index_clock(ui->index)->start_tsc;
 	if (ui->last_tsc > start_tsc && start_tsc != NO_TSC)
 		put_if_room(&pen, ROLE_TEXT,

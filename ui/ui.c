@@ -41,7 +41,7 @@ struct error *ui_survey(struct ui *ui)
 	TRY(note_find_by_time(ui->index, &(struct note_filter){ 0 }, NULL, BACKWARD, &last,
 			      &found));
 	ui->last_tsc = found ? last.tsc : NO_TSC;
-	ui->gap_count = 0;
+	ui->gap_count = ui->warning_count = 0;
 
 	for (uint32_t i = 0; i < index_thread_count(ui->index); i++) {
 		ui->last_tsc = MAX(ui->last_tsc, index_thread(ui->index, i)->last_tsc);
