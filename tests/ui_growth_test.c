@@ -6,7 +6,7 @@
 #include "tests/rig.h"
 #include "ui/growth.h"
 
-/* The indexer waits for whoever holds the lock of its draft, so these tests need no timing. */
+/* The indexer waits for whoever holds the lock of its draft, so a test decides when it ends. */
 static int lock = -1;
 static bool cancels;
 static unsigned waits;
@@ -44,20 +44,39 @@ static int destroy_recording(void **state)
 	return 0;
 }
 
-static struct rig *open_part(struct synth *synth)
+static struct index *open_early(struct synth *synth, uint64_t first_part_ns)
 {
 	CLEANUP(free) char *path = xasprintf("%s.sqlite", synth_path(synth));
 	CLEANUP(free) char *draft = xasprintf("%s-partial", path);
-	unlink(path);
+	let_it_grow(); /* in case a test failed with the lock */
 	lock = open(draft, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	assert_int_equal(flock(lock, LOCK_EX), 0);
-	cancels = false;
-	waits = 0;
+	unlink(path);
 
 	struct index *index = NULL;
-	const struct index_options options = { .workers = 1, .first_part_ns = 2000000 };
+	const struct index_options options = { .workers = 1, .first_part_ns = first_part_ns };
 	assert_ok(index_open(synth_path(synth), &options, &index));
-	struct rig *rig = rig_open_index(index);
+	return index;
+}
+
+/* How much a part covers depends on the machine's load, so try until it is a fair one. */
+static struct index *open_fair_part(struct synth *synth)
+{
+	enum { LEAST_INSNS = 200, MOST_INSNS = 50000 };
+	for (uint64_t ns = 2000000;;) {
+		CLEANUP(index_close) struct index *index = open_early(synth, ns);
+		uint64_t count = index_thread(index, 0)->insn_count;
+		if (count >= LEAST_INSNS && count <= MOST_INSNS)
+			return TAKE(index);
+		ns = count < LEAST_INSNS ? ns * 2 : ns / 3 + 1;
+	}
+}
+
+static struct rig *open_part(struct synth *synth)
+{
+	cancels = false;
+	waits = 0;
+	struct rig *rig = rig_open_index(open_fair_part(synth));
 	rig->ui->host.wants_to_cancel = on_wait;
 	rig->ui->host.context = rig;
 	return rig;
@@ -144,7 +163,7 @@ TEST(cancelling_the_wait_keeps_the_place_and_the_indexing)
 	cancels = true;
 	rig_keys(rig, "j j G");
 	assert_shown(rig, "cancelled · indexing goes on");
-	assert_shown(rig, "instruction 2 of");
+	assert_int_equal(rig_place(rig).idx, 2);
 	idle_until_whole(rig);
 	assert_false(index_is_partial(rig->index));
 }
