@@ -189,7 +189,6 @@ libcore_a_SOURCES = \
 libui_a_SOURCES = \
 	ui/action.c ui/action.h \
 	ui/actions.def \
-	ui/actions_more.def \
 	ui/bars.c ui/bars.h \
 	ui/call_facts.c ui/call_facts.h \
 	ui/call_keys.c ui/call_keys.h \
@@ -226,7 +225,6 @@ libui_a_SOURCES = \
 	ui/rescue.c ui/rescue.h \
 	ui/role.h \
 	ui/roles.def \
-	ui/roles_more.def \
 	ui/ruler.c ui/ruler.h \
 	ui/scroller.c ui/scroller.h \
 	ui/selection.c ui/selection.h \
@@ -251,8 +249,7 @@ libui_a_SOURCES = \
 	ui/view_sql.c \
 	ui/view_threads.c \
 	ui/view_warnings.c \
-	ui/views.def \
-	ui/views_more.def
+	ui/views.def
 
 ptscope_SOURCES = \
 	src/call_listing.c src/call_listing.h \
@@ -280,16 +277,16 @@ ptscope_SOURCES = \
 
 # The themes are compiled in, so that the program needs no file beside it.
 THEMES = themes/default.ini
-EXTRA_DIST += $(THEMES) themes/default-more.ini
+EXTRA_DIST += $(THEMES)
 BUILT_SOURCES = ui/themes.inc
 CLEANFILES = ui/themes.inc
 
 ui/theme.$(OBJEXT): ui/themes.inc
-ui/themes.inc: $(THEMES) themes/default-more.ini
+ui/themes.inc: $(THEMES)
 	$(AM_V_GEN)$(MKDIR_P) ui && for theme in $(THEMES); do \
 		echo "{ \"$$(basename $$theme .ini)\"," && \
-		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$theme \
-			$(srcdir)/themes/default-more.ini && echo '},' || exit 1; \
+		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/$$theme && \
+		echo '},' || exit 1; \
 	done >$@.tmp && mv $@.tmp $@
 
 ## The recorder, and the programs that it installs
