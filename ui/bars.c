@@ -18,7 +18,7 @@ static struct label tab_label(const struct ui *ui, enum view_id view, bool has_n
 	if (!ui_tab_name(view))
 		return (struct label){ "" };
 	struct formatted key = keymap_label(&ui->keymap, tab_action(view));
-	if (view == ui->view)
+	if (view == ui->tab)
 		return label_printf("[%s %s]", key.text, ui_tab_name(view));
 	return label_printf(has_names ? " %s %s " : " %s ", key.text, ui_tab_name(view));
 }
@@ -82,7 +82,7 @@ void bars_draw_title(struct ui *ui, struct area line)
 	bool has_names = tabs_cols(ui, &pen, true) <= pen_room(&pen) + 1;
 	pen.right++;
 	for (enum view_id view = 0; view < VIEW_COUNT; view++) {
-		pen_put(&pen, view == ui->view ? ROLE_TAB_ACTIVE : ROLE_TAB,
+		pen_put(&pen, view == ui->tab ? ROLE_TAB_ACTIVE : ROLE_TAB,
 			tab_label(ui, view, has_names).text);
 		ui->tab_ends[view] = pen.x;
 	}
