@@ -158,7 +158,8 @@ static char *words_sql(void)
 	text_add(&sql,
 		 "SELECT t.name, c.name, c.cid FROM ("
 		 "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT IN ("
-		 "'chunks', 'coverage', 'function_pages', 'long_calls', 'packed_tree', 'paths', "
+		 "'address_runs', 'chunks', 'coverage', 'function_pages', 'long_calls', "
+		 "'packed_tree', 'paths', "
 		 "'tallies')");
 	for (size_t i = 0; virtual_table_name(i); i++)
 		text_printf(&sql, " UNION SELECT '%s'", virtual_table_name(i));
