@@ -122,6 +122,16 @@ void call_add_flags(struct text *text, unsigned flags, bool in_full)
 				    in_full ? flag_words[i].full : flag_words[i].brief);
 }
 
+void call_describe(struct text *text, const struct ui *ui, const struct call *call, bool in_full)
+{
+	bool may_go_on = index_is_partial(ui->index) && call->flags & CALL_CUT_END &&
+			 call->end_idx == index_thread(ui->index, call->thread)->insn_count;
+	call_add_flags(text, call->flags & ~(may_go_on ? CALL_CUT_END : 0), in_full);
+	if (may_go_on)
+		text_printf(text, "%s%s", text->length ? " · " : "",
+			    in_full ? "its end is not indexed yet" : "no end yet");
+}
+
 enum role call_flags_role(unsigned flags)
 {
 	return flags & (CALL_GUESSED | CALL_AMBIGUOUS | CALL_UNWOUND) ? ROLE_WARNING : ROLE_MUTED;
@@ -151,7 +161,7 @@ void facts_of_call(struct side *side, const struct ui *ui, const struct call *ca
 	side_fact(side, "instructions", "%s", call_label_insns(call).text);
 
 	DEINIT(text_deinit) struct text flags = { 0 };
-	call_add_flags(&flags, call->flags, true);
+	call_describe(&flags, ui, call, true);
 	uint64_t calls = row_of(ui, call)->totals.calls;
 	if (flags.length)
 		side_paragraph(side, call_flags_role(call->flags), text_string(&flags));

@@ -35,6 +35,9 @@ double call_share(const struct ui *ui, const struct call *part, const struct cal
 /* Add a word or two for each flag, or else a clause, with " · " between. */
 void call_add_flags(struct text *text, unsigned flags, bool in_full);
 
+/* The same for a call, whose end a partial index may not have reached. */
+void call_describe(struct text *text, const struct ui *ui, const struct call *call, bool in_full);
+
 /* ROLE_WARNING if the flags say that something is guessed or missing. */
 enum role call_flags_role(unsigned flags);
 

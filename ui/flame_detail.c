@@ -102,10 +102,10 @@ struct error *flame_draw_detail(struct flame *flame, struct ui *ui, struct area 
 	if (has_caller)
 		put_share(ui, &lines[1], call, &caller);
 	DEINIT(text_deinit) struct text flags = { 0 };
-	call_add_flags(&flags, call->flags, true);
+	call_describe(&flags, ui, call, true);
 	if (pen_measure(&lines[2], text_string(&flags)) > pen_room(&lines[2])) {
 		flags.length = 0;
-		call_add_flags(&flags, call->flags, false);
+		call_describe(&flags, ui, call, false);
 	}
 	pen_put(&lines[2], call_flags_role(call->flags), text_string(&flags));
 	return NULL;

@@ -187,7 +187,7 @@ static struct error *draw_name(const struct frame *frame, struct pen *row, const
 	TRY(draw_fold_sign(frame, &pen, call));
 
 	DEINIT(text_deinit) struct text flags = { 0 };
-	call_add_flags(&flags, call->flags, false);
+	call_describe(&flags, frame->ui, call, false);
 	int flags_cols = flags.length ? pen_measure(&pen, text_string(&flags)) + 2 : 0;
 	const char *name = call_name(frame->ui, call);
 	struct pen name_pen =
