@@ -45,7 +45,7 @@ static struct error *run(struct invocation *call)
 {
 	/* A bare word may as well be a mistyped command. */
 	const char *path = call->operands[0];
-	if (!strpbrk(path, "/.") && access(path, F_OK) && errno == ENOENT)
+	if (strcmp(path, "-") && !strpbrk(path, "/.") && access(path, F_OK) && errno == ENOENT)
 		return error_hint(
 			error_new(ERROR_FAILED, "'%s' is neither a command nor a file", path),
 			"'ptscope --help' lists the commands, and 'ptscope record -- %s' "

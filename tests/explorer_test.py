@@ -170,6 +170,20 @@ class InTmux(Case):
         self.press("/main", "Enter")
         self.see("steps;x.c:10", "(no source)")
 
+    def test_keys_come_from_the_terminal_when_the_recording_is_piped_in(self):
+        self.press(f"cat toy.data | {shlex.quote(str(harness.PTSCOPE))} -", "Enter")
+        self.see("instruction 0 of")
+        self.press("j")
+        self.see("instruction 1 of")
+
+    def test_overwriting_the_open_recording_is_explained(self):
+        self.start()
+        (self.folder / "toy.data").write_bytes(b"")
+        self.press(":101:50%", "Enter")
+        self.see("ptscope:", "overwritten")
+        self.see("hint:", "open it again")
+        self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag}"), "0 1\n")
+
     def test_suspending_gives_the_shell_back_and_keeps_the_place(self):
         self.start("--at", "101:77", "--ascii")
         self.press("C-z")

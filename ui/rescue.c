@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <termios.h>
@@ -50,14 +52,33 @@ static void restore_handlers(void)
 		sigaction(fatal_signals[i], &saved.actions[i], NULL);
 }
 
-static void on_fatal_signal(int number)
+/* The kernel raises this on a read past the end of a mapped file. */
+static void explain_bus_error(void)
 {
+	static const char text[] =
+		"ptscope: the recording, its index or one of its programs was overwritten or cut "
+		"short while it was open\n"
+		"hint: open it again; to replace a file that is open, use 'mv' and not 'cp'\n";
+	if (write(STDERR_FILENO, text, sizeof(text) - 1) >= 0)
+		_exit(EXIT_FAILURE);
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	/* Several workers may meet the same fault. The first ends the process for all. */
+	static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+	while (atomic_flag_test_and_set(&is_ending))
+		pause();
+
 	/* A suspended job has given the terminal back already, and it is someone else's now. */
 	pid_t owner = tcgetpgrp(STDOUT_FILENO);
 	if ((owner < 0 || owner == getpgrp()) &&
 	    write(STDOUT_FILENO, saved.sequence, strlen(saved.sequence)) >= 0)
 		tcsetattr(STDOUT_FILENO, TCSANOW, &saved.modes);
 	release_stderr();
+	if (number == SIGBUS && info->si_code == BUS_ADRERR)
+		explain_bus_error();
 	restore_handlers();
 	raise(number);
 }
@@ -72,7 +93,8 @@ void rescue_arm(void)
 	sigaltstack(&(stack_t){ .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) },
 		    &saved.stack);
 
-	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK };
+	struct sigaction action = { .sa_sigaction = on_fatal_signal,
+				    .sa_flags = SA_ONSTACK | SA_SIGINFO };
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < ARRAY_LEN(fatal_signals); i++) {
 		sigaction(fatal_signals[i], NULL, &saved.actions[i]);

@@ -1,4 +1,5 @@
-/* ui/rescue.h: put the terminal right when a signal ends the process. */
+/* ui/rescue.h: put the terminal right when a signal ends the process, and explain the one
+ * that comes of overwriting an open recording. */
 #ifndef UI_RESCUE_H
 #define UI_RESCUE_H
 

@@ -1,6 +1,7 @@
 #include "ui/terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -56,9 +57,22 @@ static const struct {
 	{ "\033[D", KEY_LEFT },
 };
 
+/* A recording that was piped in has been read by now. The editor needs the terminal there too. */
+static bool take_keyboard(void)
+{
+	if (isatty(STDIN_FILENO))
+		return true;
+	int fd = open("/dev/tty", O_RDWR);
+	if (fd <= STDIN_FILENO)
+		return fd == STDIN_FILENO;
+	bool is_taken = dup2(fd, STDIN_FILENO) >= 0;
+	close(fd);
+	return is_taken;
+}
+
 static struct error *check_terminal(void)
 {
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+	if (!isatty(STDOUT_FILENO) || !take_keyboard())
 		return error_new(ERROR_FAILED, "the explorer needs a terminal");
 
 	const char *type = getenv("TERM") ?: "";

@@ -13,8 +13,8 @@
 /* What terminal_read gives besides keys. */
 enum { TERMINAL_RESIZED = -1, TERMINAL_GONE = -2 };
 
-/* Fails, changing nothing, unless stdin and stdout are a terminal that can move its cursor.
- * Borrows `theme`. */
+/* Fails unless stdout is a terminal that can move its cursor. If stdin is none, /dev/tty takes its
+ * place. Borrows `theme`. */
 MUST_CHECK struct error *terminal_open(const struct theme *theme, bool use_colour);
 void terminal_close(void);
 
