@@ -289,6 +289,11 @@ const char *index_warning(const struct index *index, size_t i)
 	return i < index->recording->warnings.count ? index->recording->warnings.at[i] : NULL;
 }
 
+bool index_warning_is_of_missing(const struct index *index, size_t i)
+{
+	return !strncmp(index_warning(index, i), "missing ", strlen("missing "));
+}
+
 size_t index_thread_count(const struct index *index)
 {
 	return index->threads.count;

@@ -61,6 +61,9 @@ const struct clock *index_clock(const struct index *index);
  * each, and NULL past the last. */
 const char *index_warning(const struct index *index, size_t i);
 
+/* Whether that warning only names files whose code is missing, which `images` lists in full. */
+bool index_warning_is_of_missing(const struct index *index, size_t i);
+
 /* The `thread` column, from 0. A tid that the kernel reused makes two. */
 struct thread_summary {
 	uint32_t thread;

@@ -96,6 +96,7 @@ static struct error *run(struct index *index, const struct explore_options *opti
 	};
 	const struct ui_options ui_options = {
 		.at = options->at,
+		.explains_missing = true,
 		.ascii = options->ascii || strcmp(nl_langinfo(CODESET), "UTF-8"),
 	};
 	CLEANUP(ui_destroy) struct ui *ui = NULL;

@@ -52,6 +52,14 @@ struct error *ui_survey(struct ui *ui)
 	return profile_functions(ui->index, &ui->functions);
 }
 
+static bool lacks_code(const struct ui *ui)
+{
+	for (size_t i = 0; i < ui->warning_count; i++)
+		if (index_warning_is_of_missing(ui->index, i))
+			return true;
+	return false;
+}
+
 static void say_warnings(struct ui *ui)
 {
 	size_t said = MIN(ui->warning_count, MOST_WARNINGS_SAID);
@@ -79,7 +87,10 @@ struct error *ui_create(struct index *index, const struct host *host,
 	timeline_init(&ui->timeline, index, true, ui->last_tsc);
 	TRY(selection_seek(&ui->selection, index, options->at));
 	TRY(ui_open_view(ui, VIEW_INSNS));
-	say_warnings(ui);
+	if (options->explains_missing && lacks_code(ui))
+		TRY(ui_open_view(ui, VIEW_WARNINGS));
+	else
+		say_warnings(ui);
 	*out = TAKE(ui);
 	return NULL;
 }

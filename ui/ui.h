@@ -95,6 +95,7 @@ struct ui {
 struct ui_options {
 	struct place at; /* for step_seek */
 	bool ascii;
+	bool explains_missing; /* if code is missing, open on the warnings */
 };
 
 /* Borrows `index`, which has a thread. Give ui->canvas a size before drawing. */
