@@ -13,6 +13,7 @@ import termios
 import time
 
 import harness
+import images_support
 
 PATIENCE = 60
 ENTER_SCREEN, LEAVE_SCREEN, SHOW_CURSOR = b"\033[?1049h", b"\033[?1049l", b"\033[?25h"
@@ -34,7 +35,7 @@ class Case(harness.Case):
 
 
 @harness.needs("tmux", "bash")
-class InTmux(Case):
+class InTmux(Case, images_support.ImagesTest):
     """With a shell in a tmux server of the test's own, so that the screen can be read."""
 
     def setUp(self):
@@ -183,6 +184,16 @@ class InTmux(Case):
         self.see("ptscope:", "overwritten")
         self.see("hint:", "open it again")
         self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag}"), "0 1\n")
+
+    def test_missing_code_is_listed_first_with_its_remedy(self):
+        library = images_support.mmap("/nowhere/lib.so", build_id=images_support.ID)
+        self.recording(library, host="elsewhere")
+        self.tmux("resize-window", "-x", 80, "-y", 24)
+        self.start()
+        self.see(images_support.ID, "/nowhere/lib.so")
+        self.see("ptscope pack")
+        self.press("q")
+        self.see("q quit")
 
     def test_suspending_gives_the_shell_back_and_keeps_the_place(self):
         self.start("--at", "101:77", "--ascii")
