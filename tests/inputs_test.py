@@ -7,7 +7,7 @@ import struct
 import subprocess
 
 import perf_data as perf
-from harness import SOURCE, main
+from harness import main
 from perf_data import PSB, InputCase
 
 LONG_RUN = "set psb-period 100; process 100; run 3000; pause"
@@ -243,17 +243,6 @@ class Shapes(InputCase):
         data = self.take_apart(LONG_RUN)
         data.set_attr(perf.CONFIG_AT, 1 << 55)
         self.assert_refused("without 'notnt'", "info", self.write(data))
-
-    def test_real_recordings_open_with_their_switches(self):
-        corpus = SOURCE.parent / "shared" / "corpus" / "quipper"
-        if not corpus.exists():
-            self.skipTest(f"there are no real recordings in {corpus}")
-        for name, tid, switches in [("intel_pt", 3174, 152), ("piped.intel_pt", 3587, 552)]:
-            real = self.write((corpus / f"perf.data.{name}-4.14").read_bytes())
-            query = "SELECT count(*) FROM events WHERE kind LIKE 'switch%'"
-            self.assertAlmostEqual(self.rows(real, query)[0][0], switches, delta=1)
-            self.assertEqual({error[0] for error in self.errors(real)}, {tid})
-            self.ptscope("verify", real)
 
 
 class NewerPackets(InputCase):

@@ -190,11 +190,11 @@ void graph_read_node(struct graphs *graphs, struct graph *graph, struct code_vie
 	for (int way = 0; way < 2; way++) {
 		if (!(way ? has_target : goes_on))
 			continue;
-		node.next[way] = graph_node_at(graphs, graph, code,
-					       way ? direct_target(last) : block_end(last));
-		node.transfer_ways |=
-			is_transfer(last->exit, &last->site, &graph->sites.at[node.next[way]])
-			<< way;
+		uint32_t next = graph_node_at(graphs, graph, code,
+					      way ? direct_target(last) : block_end(last));
+		node.next[way] = node_link(next);
+		node.transfer_ways |= is_transfer(last->exit, &last->site, &graph->sites.at[next])
+				      << way;
 	}
 	if (node.kind == NODE_BRANCH && node.transfer_ways)
 		node.kind = NODE_CROSSING_BRANCH;

@@ -25,12 +25,24 @@ enum node_kind {
 
 /* Four to a cache line: a branch needs nothing else. */
 struct node {
-	uint32_t next[2];
+	uint32_t next[2];   /* links */
 	int32_t executions; /* since the last harvest */
 	uint16_t insn_count;
 	uint8_t kind;
 	uint8_t transfer_ways; /* bit i: going to next[i] is a transfer */
 };
+
+/* A link is a node's distance in bytes from the first, so that following one takes a single load.
+ */
+static inline uint32_t node_link(uint32_t number)
+{
+	return number * sizeof(struct node);
+}
+
+static inline size_t linked_number(size_t link)
+{
+	return link / sizeof(struct node);
+}
 
 struct node_code {
 	const struct block *last;

@@ -14,7 +14,7 @@ enum { SKIM_MARGIN = 64, SKIM_FILLER = 0x05 };
 /* Where an indirect branch went before. */
 struct known_target {
 	uint64_t ip;
-	uint32_t node;
+	uint32_t link;
 	uint32_t serial; /* of the graph */
 };
 

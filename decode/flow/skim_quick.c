@@ -18,7 +18,7 @@ struct hot {
 	uint64_t count;
 	struct node *nodes;
 	const struct site *sites;
-	size_t number;
+	size_t link; /* to the node that is next */
 	unsigned return_top;
 	int32_t sign;
 	struct transfer *out;
@@ -96,9 +96,7 @@ INLINE bool secure_branches(struct hot *hot, const struct node *node)
 
 INLINE bool take_branch(struct hot *hot)
 {
-	bool taken = hot->branches >> 63;
-	hot->branches <<= 1;
-	return taken;
+	return __builtin_add_overflow(hot->branches, hot->branches, &hot->branches);
 }
 
 /* Before a node that needs no packet: no event may be waiting to happen inside it. */
@@ -125,7 +123,7 @@ static __attribute__((noinline)) uint32_t look_up(struct skim *skim, uint64_t ip
 	uint32_t number = graph_node_at(&skim->skimmer->graphs, quick->graph, &skim->log->code, ip);
 	uint64_t expiry = graph_expiry(quick->graph);
 	quick->time_left = MIN(quick->time_left, expiry > quick->tsc ? expiry - quick->tsc : 1);
-	return number;
+	return node_link(number);
 }
 
 /* Adding nodes moves them. */
@@ -144,7 +142,7 @@ INLINE uint32_t node_at(struct hot *hot, uint64_t ip)
 		*known = (struct known_target){ ip, look_up(skim, ip), skim->quick.serial };
 		find_nodes(hot);
 	}
-	return known->node;
+	return known->link;
 }
 
 /* A TIP that is held back behind a TNT packet not yet loaded is left to the careful walk. */
@@ -156,7 +154,7 @@ INLINE bool secure_tip(struct hot *hot, const struct node *node)
 INLINE void add_runs(const struct hot *hot)
 {
 	const struct graph *graph = hot->skim->quick.graph;
-	const struct node_code *code = &graph->code.at[hot->number];
+	const struct node_code *code = &graph->code.at[linked_number(hot->link)];
 	struct flow *flow = hot->skim->log->flow;
 	array_reserve(&flow->runs, code->block_count);
 	uint64_t first = hot->count;
@@ -179,7 +177,10 @@ INLINE void count_node(struct hot *hot, struct node *node)
 INLINE void go_way(struct hot *hot, struct node *node, bool way)
 {
 	count_node(hot, node);
-	hot->number = node->next[way];
+	/* Left to itself, the compiler adds the link first, and each step takes a cycle longer. */
+	const char *links = (const char *)&hot->nodes->next[way];
+	__asm__ volatile("" : "+r"(links));
+	hot->link = *(const uint32_t *)(links + hot->link);
 	if (hot->wants_runs)
 		flow_run_set_way(array_last(&hot->skim->log->flow->runs), way);
 }
@@ -187,12 +188,12 @@ INLINE void go_way(struct hot *hot, struct node *node, bool way)
 INLINE void take_tip(struct hot *hot)
 {
 	hot->at += read_tip(hot->at, &hot->skim->last_ip);
-	hot->number = node_at(hot, hot->skim->last_ip);
+	hot->link = node_at(hot, hot->skim->last_ip);
 }
 
-INLINE const struct site *site_of(const struct hot *hot, size_t number)
+INLINE const struct site *site_of(const struct hot *hot, size_t link)
 {
-	return &hot->sites[number];
+	return &hot->sites[linked_number(link)];
 }
 
 /* To the node that is next. False once the batch is full. */
@@ -200,7 +201,7 @@ INLINE bool add_transfer(struct hot *hot, enum transfer_kind kind, uint64_t back
 {
 	struct quick *quick = &hot->skim->quick;
 	*hot->out++ = (struct transfer){ hot->count, kind, quick->tsc, back_ip,
-					 *site_of(hot, hot->number) };
+					 *site_of(hot, hot->link) };
 	return hot->out != quick->batch_end;
 }
 
@@ -212,6 +213,18 @@ INLINE bool add_call(struct hot *hot, uint32_t back)
 }
 
 /* Each of these takes one node of its kind, and returns false to stop the loop. */
+
+/* A real branch does better than arithmetic here: it tells the CPU's predictor where flow went. */
+INLINE bool take_plain_branch(struct hot *hot, struct node *node)
+{
+	if (!secure_branches(hot, node))
+		return false;
+	if (take_branch(hot))
+		go_way(hot, node, true);
+	else
+		go_way(hot, node, false);
+	return true;
+}
 
 INLINE bool take_return(struct hot *hot, struct node *node)
 {
@@ -229,7 +242,7 @@ INLINE bool take_return(struct hot *hot, struct node *node)
 	take_branch(hot);
 	count_node(hot, node);
 	struct return_site site = pop_return(skim, &hot->return_top);
-	hot->number = likely(site.node) ? site.node : node_at(hot, site.ip);
+	hot->link = likely(site.link) ? site.link : node_at(hot, site.ip);
 	return add_transfer(hot, TRANSFER_RETURN, 0);
 }
 
@@ -238,7 +251,7 @@ INLINE bool take_call(struct hot *hot, struct node *node)
 	if (!is_clear_of_events(hot))
 		return false;
 	count_node(hot, node);
-	hot->number = node->next[1];
+	hot->link = node->next[1];
 	return add_call(hot, node->next[0]);
 }
 
@@ -256,10 +269,10 @@ INLINE bool take_indirect_jump(struct hot *hot, struct node *node)
 {
 	if (!secure_tip(hot, node))
 		return false;
-	const struct block *from = hot->skim->quick.graph->code.at[hot->number].last;
+	const struct block *from = hot->skim->quick.graph->code.at[linked_number(hot->link)].last;
 	count_node(hot, node);
 	take_tip(hot);
-	return !is_transfer(TRANSFER_INDIRECT_JUMP, &from->site, site_of(hot, hot->number)) ||
+	return !is_transfer(TRANSFER_INDIRECT_JUMP, &from->site, site_of(hot, hot->link)) ||
 	       add_transfer(hot, TRANSFER_INDIRECT_JUMP, 0);
 }
 
@@ -279,18 +292,20 @@ static __attribute__((noinline)) void read_node(struct skim *skim, uint32_t numb
 
 INLINE bool take_other(struct hot *hot, struct node *node)
 {
-	switch (node->kind) {
-	case NODE_INDIRECT_CALL:
-		return take_indirect_call(hot, node);
-	case NODE_INDIRECT_JUMP:
+	/* Tests are predicted better than a switch's table. */
+	if (node->kind == NODE_INDIRECT_JUMP)
 		return take_indirect_jump(hot, node);
+	if (node->kind == NODE_INDIRECT_CALL)
+		return take_indirect_call(hot, node);
+	switch (node->kind) {
+
 	case NODE_JUMP:
 		return --hot->skim->quick.jumps_left && is_clear_of_events(hot) &&
 		       take_way(hot, node, true);
 	case NODE_CROSSING_BRANCH:
 		return secure_branches(hot, node) && take_way(hot, node, take_branch(hot));
 	case NODE_UNREAD:
-		read_node(hot->skim, hot->number);
+		read_node(hot->skim, linked_number(hot->link));
 		find_nodes(hot);
 		return true;
 	default:
@@ -301,11 +316,10 @@ INLINE bool take_other(struct hot *hot, struct node *node)
 INLINE void take_nodes(struct hot *hot)
 {
 	for (;;) {
-		struct node *node = &hot->nodes[hot->number];
+		struct node *node = (struct node *)((char *)hot->nodes + hot->link);
 		if (likely(node->kind == NODE_BRANCH)) {
-			if (!secure_branches(hot, node))
+			if (!take_plain_branch(hot, node))
 				return;
-			go_way(hot, node, take_branch(hot));
 		} else if (!(node->kind == NODE_RETURN ? take_return(hot, node)
 			     : node->kind == NODE_CALL ? take_call(hot, node)
 						       : take_other(hot, node))) {
@@ -320,7 +334,7 @@ static void begin(struct skim *skim)
 	struct graph *graph = graphs_get(&skim->skimmer->graphs, &log->code, skim->mode);
 	if (graph->serial != skim->quick.serial)
 		for (size_t i = 0; i < RETURNS_KEPT; i++)
-			skim->returns[i].node = 0;
+			skim->returns[i].link = 0;
 
 	array_reserve(&log->flow->transfers, BATCH);
 	uint64_t limit = skim->clock.has_tsc ? flow_log_plain_time_limit(log, skim->clock.tsc) : 0;
@@ -349,14 +363,14 @@ INLINE void run_loop(struct skim *skim, bool wants_runs)
 {
 	struct flow_log *log = skim->log;
 	begin(skim);
-	uint32_t number = look_up(skim, skim->ip);
+	uint32_t link = look_up(skim, skim->ip);
 	struct hot hot = {
 		.skim = skim,
 		.at = skim->at,
 		.branches = skim->branches,
 		.count = log->count,
 		.return_top = skim->return_top,
-		.number = number,
+		.link = link,
 		.sign = log->wants & FLOW_COVERAGE ? log->coverage_sign : 0,
 		.out = skim->quick.batch_end - BATCH,
 		.wants_runs = wants_runs,
@@ -371,7 +385,7 @@ INLINE void run_loop(struct skim *skim, bool wants_runs)
 	skim->at = hot.at;
 	skim->branches = hot.branches;
 	skim->return_top = hot.return_top;
-	skim->ip = site_of(&hot, hot.number)->ip;
+	skim->ip = site_of(&hot, hot.link)->ip;
 	if (log->wants & FLOW_TRANSFERS)
 		log->flow->transfers.count = hot.out - log->flow->transfers.at;
 	log->in_gap &= hot.count == log->count;

@@ -16,7 +16,7 @@ enum { MOST_WITHOUT_PACKETS = 1 << 20 };
 
 struct return_site {
 	uint64_t ip;   /* 0 once it is popped, which is how the ring runs empty */
-	uint32_t node; /* 0 if it must be looked up */
+	uint32_t link; /* to its node; 0 if that must be looked up */
 };
 
 /* What the quick loop needs now and then. */
