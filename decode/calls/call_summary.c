@@ -236,6 +236,12 @@ static inline void open_at(struct summarizer *summarizer, struct frame *frame, u
 	frame->node = child_of(summarizer, parent, frame->function);
 }
 
+static inline bool returns_from(const struct transfer *transfer, const struct frame *frame)
+{
+	return transfer->kind == TRANSFER_RETURN && frame->role == FRAME_CALLED &&
+	       frame->return_ip == transfer->to.ip;
+}
+
 static inline bool is_plain_jump_to_entry(const struct transfer *transfer)
 {
 	return (transfer->kind == TRANSFER_JUMP || transfer->kind == TRANSFER_INDIRECT_JUMP) &&
@@ -260,12 +266,15 @@ static const struct transfer *follow_plain(struct summarizer *summarizer,
 		if (above == frames)
 			break;
 		struct frame *top = above - 1, *base = top;
+		if (likely(returns_from(transfer, top))) {
+			leave(summarizer, --above, transfer);
+			continue;
+		}
 		bool is_in_chain = top->function == transfer->to.function;
 		while (base->role == FRAME_TAIL)
 			is_in_chain |= (--base)->function == transfer->to.function;
 
-		if (transfer->kind == TRANSFER_RETURN && base->role == FRAME_CALLED &&
-		    base->return_ip == transfer->to.ip) {
+		if (returns_from(transfer, base)) {
 			while (above > base)
 				leave(summarizer, --above, transfer);
 		} else if (!is_plain_jump_to_entry(transfer) || base->role != FRAME_CALLED ||
