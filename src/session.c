@@ -10,6 +10,9 @@
 /* Quick work shows no bar, and slow work does not flood a slow link. */
 enum { BAR_INTERVAL_NS = 100000000, BAR_WIDTH = 30 };
 
+/* Tens of millions of instructions, which usually take well under the time that is allowed. */
+enum { FIRST_PART_BYTES = 4 << 20 };
+
 struct bar {
 	uint64_t began_ns, drawn_ns;
 };
@@ -76,6 +79,7 @@ struct error *session_open_early(const struct invocation *call, const char *path
 	struct index_options options = {
 		.workers = workers,
 		.force = option_value(call, "force"),
+		.first_part_bytes = first_part_ns ? FIRST_PART_BYTES : 0,
 		.first_part_ns = first_part_ns,
 		.progress = can_draw_bar() ? &progress : NULL,
 	};

@@ -164,19 +164,10 @@ static struct error *build_first_part(struct index *index)
 	return index->building ? NULL : error_errno("cannot start a thread");
 }
 
-/* Below this, the whole takes no longer than a part is worth. */
-static bool is_large(const struct recording *recording)
-{
-	enum { LEAST_BYTES = 4 << 20 };
-	uint64_t size = 0;
-	array_each(stream, &recording->streams)
-		size += stream->size;
-	return size >= LEAST_BYTES;
-}
-
 static struct error *build(struct index *index)
 {
-	if (index->options.first_part_ns && is_large(index->recording))
+	uint64_t part_bytes = index->options.first_part_bytes;
+	if (part_bytes && recording_trace_bytes(index->recording) > part_bytes)
 		return build_first_part(index);
 	TRY(build_file(index, index->options.progress));
 	TRY(load(index, index->path));

@@ -17,9 +17,10 @@ struct index_options {
 	unsigned workers; /* 0 for one on each core */
 	bool force;	  /* build the index even if it is sound */
 	bool by_libipt;	  /* build it without the skimmer, which must change nothing */
-	/* If it must be built, index the recording's beginning for this long and return that as a
-	 * partial index, while the whole is built in the background. 0 waits for the whole. */
-	uint64_t first_part_ns;
+	/* If it must be built and the trace is longer than this, index only so much and return that
+	 * as a partial index, while the whole is built in the background. 0 waits for the whole. */
+	uint64_t first_part_bytes;
+	uint64_t first_part_ns; /* end that part early if it takes longer; 0 for no limit */
 	const struct progress *progress;
 	struct image_options images;
 };

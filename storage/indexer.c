@@ -11,15 +11,14 @@
 
 struct indexer {
 	const struct recording *recording;
-	const struct progress *progress;
+
 	struct segment_queue queue;
 	struct stitcher stitcher;
 	unsigned wants;
-	uint64_t deadline_ns; /* 0 for none */
-	bool has_begun;
+	const struct index_options *options;
 	struct coverage coverage;
 	pthread_mutex_t coverage_lock;
-	uint64_t bytes_done, bytes_skimmed, bytes_total;
+	uint64_t bytes_taken, bytes_done, bytes_skimmed, bytes_total;
 	uint64_t peak_memory;
 	uint64_t began_ns, began_cpu_ns;
 	uint64_t parallel_cpu_ns, stitching_cpu_ns; /* all of the pipeline, and its part in order */
@@ -68,18 +67,26 @@ static void destroy_worker(void *context)
 	free(worker);
 }
 
+static bool has_taken_part(const struct indexer *indexer)
+{
+	const struct index_options *options = indexer->options;
+	bool is_late = options->first_part_ns && indexer->bytes_taken &&
+		       monotonic_ns() - indexer->began_ns > options->first_part_ns;
+	return options->first_part_bytes &&
+	       (is_late || indexer->bytes_taken >= options->first_part_bytes);
+}
+
 static bool take_segment(void *context, void *slot)
 {
 	struct indexer *indexer = context;
 	struct job *job = slot;
-	if (indexer->deadline_ns && indexer->has_begun && monotonic_ns() > indexer->deadline_ns)
-		return false;
-	indexer->has_begun = true;
 	uint64_t began_ns = monotonic_ns();
-	bool taken = segment_queue_take(&indexer->queue, &job->digest.timed);
+	if (has_taken_part(indexer) || !segment_queue_take(&indexer->queue, &job->digest.timed))
+		return false;
 	indexer->cutting_ns += monotonic_ns() - began_ns;
+	indexer->bytes_taken += job->digest.timed.segment.size;
 	job->horizon = segment_queue_horizon(&indexer->queue);
-	return taken;
+	return true;
 }
 
 static void digest_segment(void *context, void *slot)
@@ -118,7 +125,8 @@ static struct error *stitch_segment(void *context, void *slot)
 	indexer->stitching_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 	if (indexer->stitcher.segment_count % SEGMENTS_PER_SAMPLE == 0)
 		sample_memory(indexer);
-	return progress_report(indexer->progress, indexer->bytes_done, indexer->bytes_total);
+	return progress_report(indexer->options->progress, indexer->bytes_done,
+			       indexer->bytes_total);
 }
 
 static void deinit_job(void *slot)
@@ -169,29 +177,27 @@ static struct error *write_completion(struct indexer *indexer, struct db *db, un
 	TRY(write_meta(db, "schema", value_integer(SCHEMA_VERSION)));
 	TRY(write_meta(db, "recording_fingerprint",
 		       value_integer(indexer->recording->fingerprint)));
-	return write_meta(db, "complete", value_integer(!indexer->deadline_ns));
+	return write_meta(db, "complete", value_integer(!indexer->options->first_part_bytes));
 }
 
 struct error *indexer_run(const struct recording *recording, struct db *db,
 			  const struct index_options *options)
 {
-	uint64_t began_ns = monotonic_ns();
 	DEINIT(indexer_deinit)
 	struct indexer indexer = {
 		.recording = recording,
-		.progress = options->progress,
+		.options = options,
 		.wants = FLOW_NOTES | FLOW_TRANSFERS | FLOW_COVERAGE |
 			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
-		.began_ns = began_ns,
+		.began_ns = monotonic_ns(),
 		.began_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 
-		.deadline_ns = options->first_part_ns ? began_ns + options->first_part_ns : 0,
+		.bytes_total = recording_trace_bytes(recording),
 		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	segment_queue_init(&indexer.queue, recording);
 	stitcher_init(&indexer.stitcher, db, recording);
-	array_each(stream, &recording->streams)
-		indexer.bytes_total += stream->size;
+
 	const struct pipeline pipeline = {
 		.workers = options->workers ?: core_count(),
 		.job_size = sizeof(struct job),

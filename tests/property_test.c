@@ -257,12 +257,12 @@ static bool keep_going(void *context, uint64_t done, uint64_t total)
 
 TEST(a_partial_index_is_the_beginning_of_the_whole)
 {
-	SCRIPT("set psb-period 1; cpu 0; process 1; thread 2");
+	SCRIPT("set psb-period 100; cpu 0; process 1; thread 2");
 	for (int i = 0; i < 120; i++)
 		SCRIPT("cpu %d; switch %d; run 1000; pause; switch 0", i % 3, 1 + i % 2);
 	struct synth *synth = ((struct subject *)*state)->synth;
 	CLEANUP(index_close)
-	struct index *index = open_with(synth, (struct index_options){ .first_part_ns = 20000000 });
+	struct index *index = open_with(synth, (struct index_options){ .first_part_bytes = 20000 });
 	assert_true(index_is_partial(index));
 	assert_index_is_consistent(index);
 

@@ -31,7 +31,7 @@ static bool on_wait(void *context)
 static int make_recording(void **state)
 {
 	struct synth *synth = *state = synth_create();
-	synth_script(synth, "set psb-period 1; cpu 0; process 1 early; thread 2 late");
+	synth_script(synth, "set psb-period 100; cpu 0; process 1 early; thread 2 late");
 	for (int i = 0; i < 120; i++)
 		synth_script(synth, "switch %d; run 1000; pause; switch 0", i < 100 ? 1 : 2);
 	synth_script(synth, "switch 1; run 8; wait 50; ovf compute; run 60; pause; switch 0");
@@ -44,7 +44,7 @@ static int destroy_recording(void **state)
 	return 0;
 }
 
-static struct index *open_early(struct synth *synth, uint64_t first_part_ns)
+static struct index *open_early(struct synth *synth)
 {
 	CLEANUP(free) char *path = xasprintf("%s.sqlite", synth_path(synth));
 	CLEANUP(free) char *draft = xasprintf("%s-partial", path);
@@ -54,29 +54,16 @@ static struct index *open_early(struct synth *synth, uint64_t first_part_ns)
 	unlink(path);
 
 	struct index *index = NULL;
-	const struct index_options options = { .workers = 1, .first_part_ns = first_part_ns };
+	const struct index_options options = { .workers = 1, .first_part_bytes = 5000 };
 	assert_ok(index_open(synth_path(synth), &options, &index));
 	return index;
-}
-
-/* How much a part covers depends on the machine's load, so try until it is a fair one. */
-static struct index *open_fair_part(struct synth *synth)
-{
-	enum { LEAST_INSNS = 200, MOST_INSNS = 50000 };
-	for (uint64_t ns = 2000000;;) {
-		CLEANUP(index_close) struct index *index = open_early(synth, ns);
-		uint64_t count = index_thread(index, 0)->insn_count;
-		if (count >= LEAST_INSNS && count <= MOST_INSNS)
-			return TAKE(index);
-		ns = count < LEAST_INSNS ? ns * 2 : ns / 3 + 1;
-	}
 }
 
 static struct rig *open_part(struct synth *synth)
 {
 	cancels = false;
 	waits = 0;
-	struct rig *rig = rig_open_index(open_fair_part(synth));
+	struct rig *rig = rig_open_index(open_early(synth));
 	rig->ui->host.wants_to_cancel = on_wait;
 	rig->ui->host.context = rig;
 	return rig;

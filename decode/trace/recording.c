@@ -2,6 +2,14 @@
 
 enum { MOST_WARNINGS = 50 };
 
+uint64_t recording_trace_bytes(const struct recording *recording)
+{
+	uint64_t size = 0;
+	array_each(stream, &recording->streams)
+		size += stream->size;
+	return size;
+}
+
 const char *recording_meta(const struct recording *recording, const char *key)
 {
 	array_each(entry, &recording->meta)

@@ -52,6 +52,9 @@ struct recording {
 void recording_close(struct recording *recording);
 DEFINE_CLEANUP(struct recording *, recording_close)
 
+/* The size of all its streams. */
+uint64_t recording_trace_bytes(const struct recording *recording);
+
 /* NULL if it has no such key. */
 const char *recording_meta(const struct recording *recording, const char *key);
 
