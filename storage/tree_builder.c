@@ -12,6 +12,9 @@
 
 enum { CHILDREN_LINKED = 3 };
 
+/* Each kept node can gain a folded child, so half the budget is given out. */
+enum { SHALLOWEST_KEPT = TREE_BUDGET / 10, LARGEST_KEPT = TREE_BUDGET / 2 - SHALLOWEST_KEPT };
+
 static bool is_anchor(const struct built_node *node)
 {
 	return node->parent >= LIVE_ANCHOR;
@@ -111,6 +114,43 @@ static void copy_nodes(struct copy *copy)
 	array_deinit(&waiting);
 }
 
+/* The numbers of the nodes, the shallowest first. Parents must precede their children. */
+static uint32_t *order_by_depth(const struct tree_builder *tree)
+{
+	size_t count = tree->nodes.count;
+	CLEANUP(free) uint32_t *depths = xcalloc(count, sizeof(*depths));
+	CLEANUP(free) uint32_t *starts = xcalloc(count + 1, sizeof(*starts));
+	for (size_t i = 0; i < count; i++) {
+		const struct built_node *node = &tree->nodes.at[i];
+		depths[i] = is_anchor(node) ? 0 : depths[node->parent] + 1;
+		starts[depths[i] + 1]++;
+	}
+	for (size_t depth = 1; depth < count; depth++)
+		starts[depth] += starts[depth - 1];
+	uint32_t *order = xcalloc(count, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[starts[depths[i]]++] = i;
+	return order;
+}
+
+/* Each thread keeps an equal share of its shallowest nodes, however large the other threads are. */
+static void pin_shallowest(const struct tree_builder *tree, bool *is_pinned)
+{
+	CLEANUP(free) uint32_t *order = order_by_depth(tree);
+	CLEANUP(free) uint32_t *anchors = xcalloc(tree->nodes.count, sizeof(*anchors));
+	CLEANUP(free) uint32_t *taken = xcalloc(tree->nodes.count, sizeof(*taken));
+	size_t anchor_count = 0;
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		uint32_t number = order[i];
+		const struct built_node *node = &tree->nodes.at[number];
+		anchor_count += is_anchor(node);
+		anchors[number] = is_anchor(node) ? number : anchors[node->parent];
+		if (!is_anchor(node) && ++taken[anchors[number]] * anchor_count <= SHALLOWEST_KEPT)
+			is_pinned[number] = true;
+	}
+}
+
+/* Unless `least_insns` is 1, the tree must just have been rebuilt. */
 static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uint64_t least_insns)
 {
 	map_deinit(&tree->later_children);
@@ -120,6 +160,8 @@ static void rebuild(struct tree_builder *tree, const struct tree_pins *pins, uin
 		numbers[i] = NOT_YET;
 	array_each(pin, &pins->numbers)
 		is_pinned[**pin] = true;
+	if (least_insns > 1)
+		pin_shallowest(tree, is_pinned);
 
 	struct copy copy = { tree, .numbers = numbers, is_pinned, least_insns };
 	copy_nodes(&copy);
@@ -137,7 +179,6 @@ static size_t count_at_least(const struct tree_builder *tree, uint64_t insns)
 	return count;
 }
 
-/* Each kept node can gain a folded child, so half the budget goes to the largest. */
 static uint64_t least_insns_kept(const struct tree_builder *tree)
 {
 	enum { STEPS = 16 };
@@ -145,13 +186,12 @@ static uint64_t least_insns_kept(const struct tree_builder *tree)
 	array_each(node, &tree->nodes)
 		count_by_bits[node->cost.insns ? 64 - __builtin_clzll(node->cost.insns) : 0]++;
 	unsigned bits = 63;
-	while (bits && (kept += count_by_bits[bits]) <= TREE_BUDGET / 2)
+	while (bits && (kept += count_by_bits[bits]) <= LARGEST_KEPT)
 		bits--;
 	uint64_t least = (uint64_t)1 << bits, step = least / 2 / STEPS;
 	/* In deep recursion, most nodes are within a factor of two of the largest. */
 	return least -
-	       step * BISECT(i, STEPS,
-			     count_at_least(tree, least - step * (i + 1)) > TREE_BUDGET / 2);
+	       step * BISECT(i, STEPS, count_at_least(tree, least - step * (i + 1)) > LARGEST_KEPT);
 }
 
 void tree_compact(struct tree_builder *tree, const struct tree_pins *pins)
