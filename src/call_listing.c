@@ -70,6 +70,8 @@ static struct value dress(struct call_listing *listing, const struct call *call,
 	cell->length = 0;
 	if (field == CALL_START_NS) {
 		text_printf(cell, "~%s", format_milliseconds(value.integer).text);
+	} else if (field == CALL_DURATION_NS && call->end_tsc == call->first_tsc) {
+		text_add(cell, "<1 stamp");
 	} else if (field == CALL_DURATION_NS) {
 		text_printf(cell, "~%s", format_duration(value.integer).text);
 	} else if (field == CALL_FUNCTION) {

@@ -96,7 +96,7 @@ static struct error *get(struct index *index, void *slot, int column, struct val
 		[TOTAL_INSNS] = totals->total_insns,
 	};
 	if (column == FUNCTION)
-		*out = value_text(function ? function->name : "[folded]");
+		*out = value_text(function ? function->name : "(folded paths)");
 	else if (column == OBJECT)
 		*out = value_text(function ? function->object : NULL);
 	else if (column == SELF_NS || column == TOTAL_NS)
