@@ -361,6 +361,7 @@ struct error *call_writer_add(struct call_writer *writer, struct piece_reader *p
 struct error *call_writer_cut(struct call_writer *writer, uint64_t idx, uint64_t tsc)
 {
 	apply(writer, (struct transfer){ idx, TRANSFER_LOSS, tsc });
+	writer->judge.is_after_gap = false;
 	return TAKE(writer->failure);
 }
 

@@ -81,6 +81,22 @@ TEST(an_overflow_can_end_two_levels_up)
 		     "0 >main:cut_end,guessed; 1 main>walk:guessed; 2 walk>walk:guessed");
 }
 
+TEST(a_call_that_begins_as_an_overflow_ends_has_guessed_callers)
+{
+	overflow_in_leaf(state, "ovf leaf; tip after_leaf; tnt T; fup compute_done; off");
+	assert_calls(BEFORE_GAP "0 >main:cut_end,guessed; 1 main>walk:cut_end,guessed; "
+				"2 walk>walk:cut_end,guessed; 3 walk>compute:cut_end,guessed; "
+				"4 compute>leaf:cut_start");
+	assert_query("SELECT calls FROM functions WHERE function = 'main'", "1");
+	assert_adds_up(state);
+}
+
+TEST(a_first_instruction_after_an_overflow_is_no_root)
+{
+	overflow_in_leaf(state, "ovf parse; fup parse_loop; off");
+	assert_calls(BEFORE_GAP "0 >parse:cut_start,cut_end");
+}
+
 TEST(nothing_is_guessed_where_an_overflow_ends_elsewhere)
 {
 	overflow_in_leaf(state, "ovf parse_return; tip after_parse; tnt N; off 0x1");
@@ -294,6 +310,8 @@ int main(void)
 		SUBJECT_TEST(a_trace_can_begin_in_a_signal_handler),
 		SUBJECT_TEST(after_an_overflow_the_same_function_is_guessed_to_be_the_same_call),
 		SUBJECT_TEST(an_overflow_can_end_two_levels_up),
+		SUBJECT_TEST(a_call_that_begins_as_an_overflow_ends_has_guessed_callers),
+		SUBJECT_TEST(a_first_instruction_after_an_overflow_is_no_root),
 		SUBJECT_TEST(nothing_is_guessed_where_an_overflow_ends_elsewhere),
 		SUBJECT_TEST(a_guess_is_dropped_when_a_return_refutes_it),
 		SUBJECT_TEST(guessed_calls_that_a_return_skips_were_not_unwound),

@@ -206,6 +206,64 @@ def nameless(case, program, names):
     return {**own, **{name: name for name in FROM_LIBC}}
 
 
+class Nameless(Case):
+    def marks(self, scene, *flags):
+        """How often mark() is called in a stripped copy, by depth and caller."""
+        program = self.compile("nameless.c", "-O2", *flags)
+        self.record(stripped(self, program), scene)
+        self.assert_adds_up()
+        names = nameless(self, program, self.names_in("nameless.c"))
+        self.bare = {name: bare for bare, name in names.items()}
+        return [
+            (int(depth), names.get(caller, caller), int(count))
+            for depth, caller, count in self.rows(
+                "SELECT depth, rtrim(caller, iif(caller GLOB 'anon*', '0123456789abcdef', '')), "
+                f"count(*) FROM calls WHERE function = '{self.bare['mark']}' GROUP BY 1, 2"
+            )
+        ]
+
+    def flags(self, function):
+        where = f"function = '{self.bare[function]}'"
+        return {flags for [flags] in self.rows(f"SELECT flags FROM calls WHERE {where}")}
+
+    def check_under_scene(self, scene, flags):
+        marks = self.marks(scene, "-fno-asynchronous-unwind-tables")
+        depth = self.value(f"SELECT depth FROM calls WHERE function = '{self.bare[scene]}'")
+        self.assertEqual(marks, [(depth + 1, scene, 1000)])
+        self.assertEqual(self.flags(scene), {flags})
+        self.assertEqual(self.value("SELECT count(*) FROM calls WHERE depth = 0"), 1)
+
+    def test_longjmp(self):
+        self.check_under_scene("leap", "")
+        self.assertEqual(self.flags("through"), {"unwound"})
+
+    def test_a_builtin_longjmp_is_a_guess(self):
+        self.check_under_scene("builtin_leap", "ambiguous")
+
+    def test_a_handler_changes_the_context(self):
+        self.check_under_scene("skip", "")
+        doubts = "SELECT count(*) FROM calls WHERE flags = 'handler,ambiguous'"
+        self.assertEqual(self.value(doubts), 500)
+
+    def test_fibers_keep_their_callers(self):
+        self.assertEqual(self.marks("fibers", "-static"), [(2, "work", 1000)])
+        self.assertIn("tail,suspended,ambiguous", self.flags("fiber"))
+
+    def test_the_first_call_into_a_page_of_generated_code(self):
+        [(_, caller, count)] = self.marks("fresh_pages")
+        self.assertEqual((caller, count), ("anon+0x", 1000))
+
+    def test_recursion_through_a_jump_to_generated_code(self):
+        [(depth, caller, count)] = self.marks("reenter")
+        outer = self.value(f"SELECT depth FROM calls WHERE function = '{self.bare['reenter']}'")
+        self.assertEqual((depth - outer, caller, count), (6, "anon+0x", 1000))
+
+    def test_a_deep_thread_leaves_the_tree_of_another_whole(self):
+        self.record(self.compile("nameless.c", "-O2"), "deep_thread")
+        folded = "SELECT DISTINCT thread FROM call_tree WHERE function = '(folded paths)'"
+        self.assertEqual(self.rows(folded), [["1"]])
+
+
 class Exceptions(Case):
     maxDiff = None
 
@@ -305,7 +363,8 @@ class OneScene(Case):
         counts = self.rows("SELECT calls FROM functions WHERE function IN ('left', 'right')")
         self.assertEqual(sorted(int(count) for [count] in counts), [2**20 - 1, 2**20])
         self.assertLessEqual(self.value("SELECT count(*) FROM call_tree"), 1000000)
-        self.assertTrue(self.value("SELECT count(*) FROM call_tree WHERE function = '[folded]'"))
+        folded = "SELECT count(*) FROM call_tree WHERE function = '(folded paths)'"
+        self.assertTrue(self.value(folded))
 
     @harness.needs("valgrind")
     def test_counts_agree_with_callgrind(self):

@@ -88,12 +88,15 @@ static void begin_lineage(struct call_stack *stack, struct verdict verdict,
 	for (size_t i = count; i--;) {
 		struct frame frame =
 			frame_at(transfer, path[i].function, path[i].role, path[i].return_ip);
-		frame.flags |= flags | (verdict.flags & CALL_AMBIGUOUS);
+		bool is_new_call = !i && (verdict.flags & CALL_CUT_START);
+		frame.flags |=
+			(is_new_call ? CALL_CUT_START : flags) | (verdict.flags & CALL_AMBIGUOUS);
 		call_stack_push(stack, frame);
 	}
 	if (!count) {
 		struct frame frame = frame_at(transfer, transfer->to.function, FRAME_BOTTOM, 0);
-		frame.flags = transfer->to.flags & SITE_ENTRY ? 0 : CALL_CUT_START;
+		frame.flags = transfer->to.flags & SITE_ENTRY ? verdict.flags & CALL_CUT_START
+							      : CALL_CUT_START;
 		call_stack_push(stack, frame);
 	}
 }

@@ -21,8 +21,9 @@ enum verdict_kind {
 
 struct verdict {
 	enum verdict_kind kind;
-	unsigned
-		flags; /* for the frames that it closes; CALL_AMBIGUOUS also marks where it leads */
+	/* For the frames that it closes. CALL_AMBIGUOUS also marks where it leads, and
+	 * CALL_CUT_START says that the newest frame of a lineage was called in a gap. */
+	unsigned flags;
 	uint64_t number;
 };
 

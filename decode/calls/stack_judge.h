@@ -14,6 +14,7 @@
 struct jump_target {
 	size_t at;
 	uint64_t id, ip;
+	bool is_guess; /* no setjmp was seen: a jump to `ip` was only taken to land in it */
 };
 
 struct cut_stack {
@@ -29,6 +30,7 @@ struct stack_judge {
 	ARRAY(struct jump_target) targets; /* the oldest frames' first */
 	struct map landings; /* addresses that were taken to be in a caller from before the trace */
 	struct cut_stack before_gaps[4]; /* the latest first */
+	bool is_after_gap;		 /* and not at the start of a thread or a program */
 	bool is_rooted; /* the lineage began at a function's entry, so it hides no callers */
 };
 

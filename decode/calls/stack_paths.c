@@ -25,8 +25,11 @@ static uint64_t extend_path(struct paths *paths, uint64_t parent, const struct f
 
 uint64_t path_of(struct paths *paths, const struct frame *frames, size_t count)
 {
-	uint64_t path = 0;
-	for (size_t i = 0; i < count; i++)
+	if (!count)
+		return 0;
+	uint64_t path =
+		extend_path(paths, 0, &(struct frame){ frames->function, .role = FRAME_BOTTOM });
+	for (size_t i = 1; i < count; i++)
 		path = extend_path(paths, path, &frames[i]);
 	return path;
 }

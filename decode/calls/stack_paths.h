@@ -30,7 +30,7 @@ static inline const struct path *path_at(const struct paths *paths, uint64_t num
 	return &paths->all.at[number - 1];
 }
 
-/* The oldest frame is first. */
+/* The oldest frame is first, and becomes a bottom. */
 uint64_t path_of(struct paths *paths, const struct frame *frames, size_t count);
 
 #endif

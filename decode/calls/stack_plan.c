@@ -3,7 +3,7 @@
 /* No kernel stack is deeper, so a far return that finds no entry in this many is a plain one. */
 enum { MOST_KERNEL_FRAMES = 512 };
 
-enum { SYSCALL_SIZE = 2 };
+enum { SYSCALL_SIZE = 2, MOST_INSN_SIZE = 15 };
 
 static struct frame *open_frame(struct move *move, struct frame frame)
 {
@@ -19,6 +19,20 @@ size_t stack_chain_length(const struct frame *frames, size_t count)
 	return length <= count ? length : 0;
 }
 
+/* What was taken for a handler may be the interrupted call, sent on elsewhere. If so, it returns
+ * as that call. Beneath the handler's chain, of `length` frames, lies the interruption. */
+static enum plan plan_doubtful_return(const struct frame *frames, size_t count, size_t length,
+				      const struct site *to, struct move *move)
+{
+	size_t older = count > length ? stack_chain_length(frames, count - length - 1) : 0;
+	if (!older)
+		return PLAN_NEEDS_OLDER;
+	const struct frame *base = &frames[count - length - 1 - older];
+	bool is_its_return = base->role == FRAME_CALLED && base->return_ip == to->ip;
+	move->closes = is_its_return ? length + 1 + older : length;
+	return PLAN_MADE;
+}
+
 static enum plan plan_return(const struct frame *frames, size_t count, const struct site *to,
 			     struct move *move)
 {
@@ -26,6 +40,8 @@ static enum plan plan_return(const struct frame *frames, size_t count, const str
 	if (!length)
 		return PLAN_NEEDS_OLDER;
 	const struct frame *base = &frames[count - length];
+	if (base->role == FRAME_HANDLER && (to->flags & SITE_UNKNOWN))
+		return plan_doubtful_return(frames, count, length, to, move);
 	if (base->role != FRAME_HANDLER &&
 	    (base->role != FRAME_CALLED || base->return_ip != to->ip))
 		return PLAN_NEEDS_VERDICT;
@@ -81,6 +97,8 @@ static enum plan plan_jump(const struct frame *frames, size_t count,
 	if (!count)
 		return PLAN_NEEDS_OLDER;
 	const struct frame *top = &frames[count - 1];
+	if (transfer->kind == TRANSFER_LONG_JUMP && top->function && !top->is_resolver)
+		return PLAN_NEEDS_VERDICT;
 	if (is_away(top) || top->function == to->function)
 		return PLAN_MADE;
 
@@ -98,6 +116,27 @@ static enum plan plan_jump(const struct frame *frames, size_t count,
 static bool is_back_at(const struct frame *away, const struct site *to)
 {
 	return to->ip == away->return_ip || to->ip == away->return_ip - SYSCALL_SIZE;
+}
+
+/* A handler has ended, and the thread goes on in nameless code, but not where it was interrupted.
+ * Either the handler changed the context, or this is the handler of another signal. */
+static enum plan plan_nameless_sequel(const struct frame *frames, size_t count,
+				      const struct transfer *transfer, struct move *move)
+{
+	const struct frame *interruption = &frames[count - 2];
+	if (transfer->to.ip - interruption->return_ip <= MOST_INSN_SIZE) {
+		move->closes++;
+		return PLAN_MADE;
+	}
+	if (count < 3)
+		return PLAN_NEEDS_OLDER;
+	/* Being sent to one place again and again adds no depth. */
+	if (interruption[-1].role == FRAME_HANDLER &&
+	    interruption[-1].function == transfer->to.function)
+		move->closes += 2;
+	open_frame(move, frame_at(transfer, callee_at(&transfer->to), FRAME_HANDLER, 0))->flags |=
+		CALL_AMBIGUOUS;
+	return PLAN_MADE;
 }
 
 /* frames[count - 1] is a pause or an interruption, and the thread goes on. */
@@ -119,6 +158,8 @@ static enum plan plan_coming_back(const struct frame *frames, size_t count,
 		move->closes += ends_handler;
 		return is_back ? PLAN_MADE : PLAN_NEEDS_VERDICT;
 	}
+	if (ends_handler && (to->flags & SITE_UNKNOWN))
+		return plan_nameless_sequel(frames, count, transfer, move);
 	if (!ends_handler)
 		open_frame(move, frame_at(transfer, NULL, FRAME_INTERRUPTED, away->return_ip));
 	open_frame(move, frame_at(transfer, callee_at(to), FRAME_HANDLER, 0));
@@ -182,6 +223,7 @@ enum plan stack_plan(const struct frame *frames, size_t count, const struct tran
 		return plan_pausing(frames, count, transfer, move);
 	case TRANSFER_JUMP:
 	case TRANSFER_INDIRECT_JUMP:
+	case TRANSFER_LONG_JUMP:
 	case TRANSFER_RETPOLINE:
 	case TRANSFER_BIND:
 		return plan_jump(frames, count, transfer, move);

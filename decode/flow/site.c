@@ -24,11 +24,8 @@ static bool is_in_retpoline(struct bytes code)
 		is_speculation_trap(code.at + CALL_SIZE, code.size - CALL_SIZE));
 }
 
-struct site site_at(struct code_view *code, uint64_t ip)
+static struct site site_of_code(struct code_view *code, uint64_t ip, struct bytes bytes)
 {
-	struct bytes bytes = code_at(code, ip);
-	if (!bytes.size)
-		return (struct site){ ip };
 	const struct mapping *mapping = code_mapping(code, ip);
 	uint64_t offset = mapping->offset + (ip - mapping->start);
 
@@ -46,6 +43,25 @@ struct site site_at(struct code_view *code, uint64_t ip)
 		flags = SITE_ENTRY; /* even if it begins with an inline retpoline */
 	}
 	return (struct site){ ip, function, (int32_t)(offset - function->offset), flags };
+}
+
+/* The emulator records generated code as it translates it, just after the first branch there. */
+static struct site site_to_come(struct code_view *code, uint64_t ip)
+{
+	uint64_t until_tsc = code_region(code, ip)->until_tsc;
+	if (until_tsc == UINT64_MAX)
+		return (struct site){ ip };
+	struct code_view later = *code;
+	later.tsc = until_tsc;
+	struct bytes bytes = code_at(&later, ip);
+	return bytes.size && code_mapping(&later, ip)->patch ? site_of_code(&later, ip, bytes)
+							     : (struct site){ ip };
+}
+
+struct site site_at(struct code_view *code, uint64_t ip)
+{
+	struct bytes bytes = code_at(code, ip);
+	return bytes.size ? site_of_code(code, ip, bytes) : site_to_come(code, ip);
 }
 
 /* Only its name tells such a function's last branch from a plain one to the same address. */
@@ -80,6 +96,35 @@ static bool jumps_out_of_setjmp(const struct block *block)
 	       named_exit_or(function, TRANSFER_JUMP) == TRANSFER_SET_JUMP;
 }
 
+/* "mov rsp, X", but not from rbp or rbx, in which a function keeps its own stack pointer. */
+static bool loads_stack_pointer(const uint8_t *insn)
+{
+	enum { REX_W = 0x48, REX_R = 4, REX_B = 1, STORE = 0x89, LOAD = 0x8b };
+	enum { RBX = 3, RSP = 4, RBP = 5 };
+	if ((insn[0] & 0xf8) != REX_W)
+		return false;
+	unsigned reg = (insn[2] >> 3 & 7) | (insn[0] & REX_R ? 8 : 0),
+		 other = (insn[2] & 7) | (insn[0] & REX_B ? 8 : 0);
+	if (insn[2] >> 6 != 3)
+		return insn[1] == LOAD && reg == RSP;
+	unsigned to = insn[1] == LOAD ? reg : other, from = insn[1] == LOAD ? other : reg;
+	return (insn[1] == LOAD || insn[1] == STORE) && to == RSP && from != RBP && from != RBX;
+}
+
+/* Where it lands does not show this in nameless code, or at the start of a function. */
+static bool is_long_jump(const struct block *block)
+{
+	/* V8 leaves its runtime by a jump only to enter a JavaScript catch. */
+	static const char v8_exit[] = "Builtins_CEntry_";
+	const char *symbol = function_symbol(block->site.function);
+	if (symbol && !strncmp(symbol, v8_exit, strlen(v8_exit)))
+		return true;
+	for (unsigned i = 0; block->bits == 64 && i < block->count; i++)
+		if (loads_stack_pointer(block->bytes + block->starts[i]))
+			return true;
+	return false;
+}
+
 static bool is_true_call(const struct block *block, struct code_view *code)
 {
 	/* 32-bit code calls the next instruction to learn its own address. */
@@ -107,9 +152,10 @@ enum transfer_kind block_exit(const struct block *block, struct code_view *code)
 	case INSN_FAR_JUMP:
 		if (block->is_direct)
 			return jumps_out_of_setjmp(block) ? TRANSFER_SET_JUMP : TRANSFER_JUMP;
-		return function->kind == FUNCTION_BINDER
-			       ? TRANSFER_BIND
-			       : named_exit_or(function, TRANSFER_INDIRECT_JUMP);
+		if (function->kind == FUNCTION_BINDER)
+			return TRANSFER_BIND;
+		return named_exit_or(function, is_long_jump(block) ? TRANSFER_LONG_JUMP
+								   : TRANSFER_INDIRECT_JUMP);
 	default:
 		return TRANSFER_JUMP;
 	}

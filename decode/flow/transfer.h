@@ -25,6 +25,7 @@ enum transfer_kind {
 	TRANSFER_RETURN,
 	TRANSFER_JUMP, /* direct, or running on into the next function */
 	TRANSFER_INDIRECT_JUMP,
+	TRANSFER_LONG_JUMP,    /* an indirect jump that is known to leave its frame */
 	TRANSFER_RETPOLINE,    /* a return that stands for an indirect jump */
 	TRANSFER_BIND,	       /* from the PLT to the dynamic linker's lazy resolver */
 	TRANSFER_SET_JUMP,     /* out of setjmp, whose caller a longjmp may come back to */
