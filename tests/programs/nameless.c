@@ -2,7 +2,6 @@
  *
  * usage: nameless SCENE
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -64,9 +63,10 @@ static volatile int skipped_bytes;
 
 APART void on_illegal(int number, siginfo_t *info, void *context)
 {
+	enum { RIP = 16 };
 	(void)number;
 	(void)info;
-	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += skipped_bytes;
+	((ucontext_t *)context)->uc_mcontext.gregs[RIP] += skipped_bytes;
 }
 
 APART void illegal(void)
