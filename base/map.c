@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -9,7 +10,11 @@ static void grow(struct map *map)
 {
 	struct map old = *map;
 	map->bits = old.slots ? old.bits + 1 : 4;
-	map->slots = xcalloc((size_t)1 << map->bits, sizeof(*map->slots));
+	/* Not calloc: a page that is read before it is written faults twice, and stops all cores.
+	 */
+	size_t size = sizeof(*map->slots) << map->bits;
+	map->slots = xmalloc(size);
+	explicit_bzero(map->slots, size);
 	map_each(slot, &old)
 		*map_probe(map, slot->key) = *slot;
 	free(old.slots);

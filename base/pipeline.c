@@ -15,10 +15,8 @@ struct state {
 	size_t slot_count;
 
 	pthread_mutex_t lock;
-	pthread_cond_t slot_freed;
+	pthread_cond_t slot_freed, job_done;
 	size_t taken, collected;
-	bool is_collecting;
-	struct error *failure;
 	bool is_closed; /* no more will be taken */
 };
 
@@ -39,61 +37,76 @@ static void close_intake(struct state *state)
 {
 	state->is_closed = true;
 	pthread_cond_broadcast(&state->slot_freed);
+	pthread_cond_signal(&state->job_done);
 }
 
-static bool take_job(struct state *state, size_t *number)
+static bool has_free_slot(const struct state *state)
 {
-	while (!state->is_closed && state->taken - state->collected == state->slot_count)
-		pthread_cond_wait(&state->slot_freed, &state->lock);
-	if (state->is_closed ||
-	    !state->pipeline->take(state->pipeline->context, job_at(state, state->taken))) {
+	return state->taken - state->collected < state->slot_count;
+}
+
+/* Do the next job, if there is one. The lock is held before and after. */
+static void work_once(struct state *state, void *worker)
+{
+	const struct pipeline *pipeline = state->pipeline;
+	size_t number = state->taken;
+	if (!pipeline->take(pipeline->context, job_at(state, number))) {
 		close_intake(state);
-		return false;
-	}
-	*number = state->taken++;
-	return true;
-}
-
-/* Whoever finishes the oldest job collects it: no thread is woken, and it is still in the cache. */
-static void collect_finished(struct state *state)
-{
-	if (state->is_collecting)
 		return;
-	state->is_collecting = true;
-	for (bool *is_done; !state->failure &&
-			    *(is_done = &state->is_done[state->collected % state->slot_count]);) {
-		pthread_mutex_unlock(&state->lock);
-		struct error *err = state->pipeline->collect(state->pipeline->context,
-							     job_at(state, state->collected));
-		pthread_mutex_lock(&state->lock);
-		*is_done = false;
-		state->collected++;
-		state->failure = err;
-		pthread_cond_signal(&state->slot_freed);
 	}
-	state->is_collecting = false;
-	if (state->failure)
-		close_intake(state);
+	state->taken++;
+	pthread_mutex_unlock(&state->lock);
+	pipeline->work(worker, job_at(state, number));
+	pthread_mutex_lock(&state->lock);
+	state->is_done[number % state->slot_count] = true;
+	pthread_cond_signal(&state->job_done);
 }
 
 static void *run_worker(void *argument)
 {
 	struct state *state = argument;
-	const struct pipeline *pipeline = state->pipeline;
-	void *worker = pipeline->worker_create(pipeline->context);
-
+	void *worker = state->pipeline->worker_create(state->pipeline->context);
 	pthread_mutex_lock(&state->lock);
-	for (size_t number; take_job(state, &number);) {
-		pthread_mutex_unlock(&state->lock);
-		pipeline->work(worker, job_at(state, number));
-		pthread_mutex_lock(&state->lock);
-		state->is_done[number % state->slot_count] = true;
-		collect_finished(state);
+	while (!state->is_closed) {
+		if (has_free_slot(state))
+			work_once(state, worker);
+		else
+			pthread_cond_wait(&state->slot_freed, &state->lock);
 	}
 	pthread_mutex_unlock(&state->lock);
-
-	pipeline->worker_destroy(worker);
+	state->pipeline->worker_destroy(worker);
 	return NULL;
+}
+
+static struct error *collect_once(struct state *state)
+{
+	pthread_mutex_unlock(&state->lock);
+	struct error *err =
+		state->pipeline->collect(state->pipeline->context, job_at(state, state->collected));
+	pthread_mutex_lock(&state->lock);
+	state->is_done[state->collected++ % state->slot_count] = false;
+	pthread_cond_signal(&state->slot_freed);
+	return err;
+}
+
+/* One thread collects, so that what it builds stays in its cache. It works when it would wait. */
+static struct error *run_collector(struct state *state)
+{
+	struct error *err = NULL;
+	void *worker = state->pipeline->worker_create(state->pipeline->context);
+	pthread_mutex_lock(&state->lock);
+	while (!err && !(state->is_closed && state->collected == state->taken)) {
+		if (state->is_done[state->collected % state->slot_count])
+			err = collect_once(state);
+		else if (!state->is_closed && has_free_slot(state))
+			work_once(state, worker);
+		else
+			pthread_cond_wait(&state->job_done, &state->lock);
+	}
+	close_intake(state);
+	pthread_mutex_unlock(&state->lock);
+	state->pipeline->worker_destroy(worker);
+	return err;
 }
 
 struct error *pipeline_run(const struct pipeline *pipeline)
@@ -108,18 +121,20 @@ struct error *pipeline_run(const struct pipeline *pipeline)
 		.jobs = jobs,
 		.is_done = is_done,
 		.slot_count = slot_count,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
+		/* It is held too briefly to be worth sleeping for. */
+		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 		.slot_freed = PTHREAD_COND_INITIALIZER,
+		.job_done = PTHREAD_COND_INITIALIZER,
 
 	};
 
 	unsigned started = 0;
 	while (started + 1 < workers && thread_start(&threads[started], run_worker, &state))
 		started++;
-	run_worker(&state);
+	struct error *err = run_collector(&state);
 	for (unsigned i = 0; i < started; i++)
 		pthread_join(threads[i], NULL);
 	for (size_t i = 0; i < slot_count; i++)
 		pipeline->job_deinit(job_at(&state, i));
-	return state.failure;
+	return err;
 }

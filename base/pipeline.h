@@ -22,7 +22,7 @@ struct pipeline {
 	void (*work)(void *worker, void *job);
 	void (*worker_destroy)(void *worker);
 
-	/* On one worker at a time. An error stops the pipeline. */
+	/* On the caller's thread. An error stops the pipeline. */
 	struct error *(*collect)(void *context, void *job);
 	void (*job_deinit)(void *job);
 };

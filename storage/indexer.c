@@ -56,7 +56,7 @@ static void *create_worker(void *context)
 static void destroy_worker(void *context)
 {
 	struct worker *worker = context;
-	const struct coverage *coverage = decoder_coverage(worker->decoder);
+	struct coverage *coverage = decoder_coverage(worker->decoder);
 	pthread_mutex_lock(&worker->indexer->coverage_lock);
 	coverage_merge(&worker->indexer->coverage, coverage);
 	pthread_mutex_unlock(&worker->indexer->coverage_lock);

@@ -20,12 +20,15 @@ void coverage_add(struct coverage *coverage, const struct block *block, unsigned
 	change(coverage, block->image->number, block->offset + block->starts[count], -times);
 }
 
-void coverage_merge(struct coverage *coverage, const struct coverage *other)
+void coverage_merge(struct coverage *coverage, struct coverage *other)
 {
+	if (!coverage->by_image.count)
+		SWAP(*coverage, *other);
 	array_each(changes, &other->by_image)
 		map_each(slot, changes)
 			change(coverage, changes - other->by_image.at, slot->key,
 			       slot->value - BIAS);
+	coverage_deinit(other);
 }
 
 void coverage_deinit(struct coverage *coverage)

@@ -16,7 +16,9 @@ struct coverage {
 /* The first `count` instructions of the block ran `times` more times; that may be negative. */
 void coverage_add(struct coverage *coverage, const struct block *block, unsigned count,
 		  int64_t times);
-void coverage_merge(struct coverage *coverage, const struct coverage *other);
+
+/* It leaves `other` empty. */
+void coverage_merge(struct coverage *coverage, struct coverage *other);
 void coverage_deinit(struct coverage *coverage);
 
 /* The count holds from `offset` up to that of the next step. */

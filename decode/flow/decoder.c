@@ -32,7 +32,7 @@ void decoder_destroy(struct decoder *decoder)
 	free(decoder);
 }
 
-const struct coverage *decoder_coverage(struct decoder *decoder)
+struct coverage *decoder_coverage(struct decoder *decoder)
 {
 	graphs_harvest(&decoder->skimmer.graphs);
 	return &decoder->coverage;

@@ -17,7 +17,7 @@ void decoder_decode(struct decoder *decoder, struct segment segment, unsigned wa
 		    struct flow *out);
 
 /* Of all that it has decoded with FLOW_COVERAGE, which must be everything or nothing. */
-const struct coverage *decoder_coverage(struct decoder *decoder);
+struct coverage *decoder_coverage(struct decoder *decoder);
 
 /* Call between segments to bound memory. True if the blocks of earlier flows are now gone. */
 bool decoder_trim(struct decoder *decoder);

@@ -31,6 +31,12 @@ INLINE bool either(bool a, bool b)
 	return a | b;
 }
 
+/* As a comparison with NO_BRANCHES, but it needs no register for that. */
+INLINE bool has_branches(const struct hot *hot)
+{
+	return hot->branches << 1;
+}
+
 /* True if the clock's time could be taken, for the instructions from `count` on. */
 INLINE bool take_time(struct skim *skim, uint64_t count)
 {
@@ -89,21 +95,23 @@ INLINE bool load_branches(struct hot *hot)
 
 INLINE bool secure_branches(struct hot *hot, const struct node *node)
 {
-	return hot->branches != NO_BRANCHES ||
+	return has_branches(hot) ||
 	       (is_short_tnt(*hot->at) ? load_branches(hot)
 				       : pass_time(hot, node, false) && load_branches(hot));
 }
 
 INLINE bool take_branch(struct hot *hot)
 {
-	return __builtin_add_overflow(hot->branches, hot->branches, &hot->branches);
+	bool taken = (int64_t)hot->branches < 0;
+	hot->branches <<= 1;
+	return taken;
 }
 
 /* Before a node that needs no packet: no event may be waiting to happen inside it. */
 INLINE bool is_clear_of_events(const struct hot *hot)
 {
 	const uint8_t *at = hot->at;
-	if (either(hot->branches != NO_BRANCHES, either(is_short_tnt(*at), is_tip(*at))))
+	if (either(has_branches(hot), either(is_short_tnt(*at), is_tip(*at))))
 		return true;
 	for (unsigned size; !is_branch_packet(at); at += size) {
 		uint64_t cycles;
@@ -229,9 +237,9 @@ INLINE bool take_plain_branch(struct hot *hot, struct node *node)
 INLINE bool take_return(struct hot *hot, struct node *node)
 {
 	struct skim *skim = hot->skim;
-	if (hot->branches == NO_BRANCHES && !is_short_tnt(*hot->at) && !pass_time(hot, node, false))
+	if (!has_branches(hot) && !is_short_tnt(*hot->at) && !pass_time(hot, node, false))
 		return false;
-	if (hot->branches == NO_BRANCHES && !load_branches(hot)) {
+	if (!has_branches(hot) && !load_branches(hot)) {
 		count_node(hot, node);
 		take_tip(hot);
 		return add_transfer(hot, TRANSFER_RETURN, 0);
