@@ -28,12 +28,6 @@ MUST_CHECK struct error *call_series_step(struct call_series *series, struct cal
 MUST_CHECK struct error *call_series_end(struct call_series *series, enum direction direction,
 					 struct call *out, bool *found);
 
-/* Its length is known: no gap or end of the trace cut it, and no switch of fibers. */
-static inline bool call_is_whole(const struct call *call)
-{
-	return call_has_start(call) && call_has_end(call);
-}
-
 struct slowest {
 	struct call call; /* the earliest of the slowest, if any is whole */
 	uint64_t whole_count, cut_count;

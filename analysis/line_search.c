@@ -24,11 +24,6 @@ static void hunt_deinit(struct hunt *hunt)
 	map_deinit(&hunt->holders);
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct error *find_holders(struct hunt *hunt)
 {
 	const struct counted_line *line = hunt->search->line;
@@ -41,7 +36,7 @@ static struct error *find_holders(struct hunt *hunt)
 		array_add(&hunt->offsets, copy->offset);
 		map_put(&wanted, copy->function->offset, true);
 	}
-	array_sort(&hunt->offsets, compare_offsets);
+	array_sort(&hunt->offsets, compare_u64);
 
 	struct function_rows functions = { 0 };
 	struct error *err = profile_functions(hunt->index, &functions);

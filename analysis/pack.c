@@ -75,7 +75,7 @@ static void add_image(struct pack *pack, struct perf_writer *writer, struct imag
 	if (problem)
 		return;
 	perf_write_image(writer, image->number, image->path, image->file, contents);
-	struct image *debug = image_carried_debug_file(image);
+	struct image *debug = image_companion(image, OWN_DEBUG_PREFIX);
 	if (debug)
 		perf_write_image(writer, debug->number, debug->path, debug->file,
 				 image_peek(debug));

@@ -37,4 +37,10 @@ static inline bool call_has_end(const struct call *call)
 	return !(call->flags & (CALL_CUT_END | CALL_SUSPENDED));
 }
 
+/* Its length is known: no gap or end of the trace cut it, and no switch of fibers. */
+static inline bool call_is_whole(const struct call *call)
+{
+	return call_has_start(call) && call_has_end(call);
+}
+
 #endif

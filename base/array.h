@@ -2,6 +2,7 @@
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +48,11 @@
 #define array_each(item, array)                                                               \
 	for (__auto_type item = (array)->at + 0; item && item < (array)->at + (array)->count; \
 	     item++)
+
+static inline int compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
 #define array_sort(array, compare)                                                         \
 	do {                                                                               \

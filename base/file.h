@@ -24,6 +24,11 @@ void mapped_file_deinit(struct mapped_file *file);
 /* A number that changes when the file is replaced or written. */
 uint64_t file_fingerprint(const struct stat *status);
 
+static inline bool time_is_later(struct timespec a, struct timespec b)
+{
+	return (COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec)) > 0;
+}
+
 /* Write all of `bytes`. `name` is for messages. */
 MUST_CHECK struct error *file_write(int fd, const void *bytes, size_t size, const char *name);
 

@@ -125,7 +125,6 @@ struct error *pipeline_run(const struct pipeline *pipeline)
 		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 		.slot_freed = PTHREAD_COND_INITIALIZER,
 		.job_done = PTHREAD_COND_INITIALIZER,
-
 	};
 
 	unsigned started = 0;

@@ -8,8 +8,6 @@
 #include "ui/explore.h"
 #include "ui/growth.h"
 
-enum { FIRST_PART_NS = 200 * 1000 * 1000 };
-
 /* With no TID it is in the default thread, and the rest may bring an earlier one to life. */
 static bool needs_whole(struct index *index, const char *position)
 {
@@ -25,7 +23,7 @@ struct error *view_recording(const struct invocation *call, const char *path, co
 	CLEANUP(theme_close) struct theme *theme = NULL;
 	TRY(theme_open(option_value(call, "theme"), &theme));
 	CLEANUP(index_close) struct index *index = NULL;
-	TRY(session_open_early(call, path, FIRST_PART_NS, &index));
+	TRY(session_open_early(call, path, &index));
 	const char *at = option_value(call, "at") ?: position;
 	if (at && needs_whole(index, at))
 		TRY(session_await_whole(index));

@@ -11,7 +11,7 @@
 enum { BAR_INTERVAL_NS = 100000000, BAR_WIDTH = 30 };
 
 /* Tens of millions of instructions, which usually take well under the time that is allowed. */
-enum { FIRST_PART_BYTES = 4 << 20 };
+enum { FIRST_PART_BYTES = 4 << 20, FIRST_PART_NS = 200 * 1000 * 1000 };
 
 struct bar {
 	uint64_t began_ns, drawn_ns;
@@ -69,8 +69,8 @@ static void erase_bar(const struct bar *bar)
 		fputs("\r\033[K", stderr);
 }
 
-struct error *session_open_early(const struct invocation *call, const char *path,
-				 uint64_t first_part_ns, struct index **out)
+static struct error *open_index(const struct invocation *call, const char *path,
+				bool may_be_partial, struct index **out)
 {
 	uint64_t workers = 0;
 	TRY(option_count(call, "jobs", 1, MAX_WORKERS, &workers));
@@ -79,8 +79,8 @@ struct error *session_open_early(const struct invocation *call, const char *path
 	struct index_options options = {
 		.workers = workers,
 		.force = option_value(call, "force"),
-		.first_part_bytes = first_part_ns ? FIRST_PART_BYTES : 0,
-		.first_part_ns = first_part_ns,
+		.first_part_bytes = may_be_partial ? FIRST_PART_BYTES : 0,
+		.first_part_ns = FIRST_PART_NS,
 		.progress = can_draw_bar() ? &progress : NULL,
 	};
 	TRY(session_image_options(call, &options.images));
@@ -103,7 +103,13 @@ struct error *session_open_early(const struct invocation *call, const char *path
 
 struct error *session_open(const struct invocation *call, const char *path, struct index **out)
 {
-	return session_open_early(call, path, 0, out);
+	return open_index(call, path, false, out);
+}
+
+struct error *session_open_early(const struct invocation *call, const char *path,
+				 struct index **out)
+{
+	return open_index(call, path, true, out);
 }
 
 struct error *session_await_whole(struct index *index)

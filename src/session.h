@@ -25,9 +25,9 @@ MUST_CHECK struct error *session_image_options(const struct invocation *call,
 MUST_CHECK struct error *session_open(const struct invocation *call, const char *path,
 				      struct index **out);
 
-/* The same, but the index may be partial: see index_options.first_part_ns. */
+/* The same, but the index may be partial: see index_options.first_part_bytes. */
 MUST_CHECK struct error *session_open_early(const struct invocation *call, const char *path,
-					    uint64_t first_part_ns, struct index **out);
+					    struct index **out);
 
 /* index_become_whole, with the progress bar. */
 MUST_CHECK struct error *session_await_whole(struct index *index);

@@ -11,11 +11,10 @@
 
 struct indexer {
 	const struct recording *recording;
-
+	const struct index_options *options;
 	struct segment_queue queue;
 	struct stitcher stitcher;
 	unsigned wants;
-	const struct index_options *options;
 	struct coverage coverage;
 	pthread_mutex_t coverage_lock;
 	uint64_t bytes_taken, bytes_done, bytes_skimmed, bytes_total;
@@ -191,7 +190,6 @@ struct error *indexer_run(const struct recording *recording, struct db *db,
 			 (options->by_libipt ? FLOW_BY_LIBIPT : 0),
 		.began_ns = monotonic_ns(),
 		.began_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-
 		.bytes_total = recording_trace_bytes(recording),
 		.coverage_lock = PTHREAD_MUTEX_INITIALIZER,
 	};

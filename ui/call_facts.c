@@ -80,29 +80,25 @@ void put_function_name(const struct ui *ui, struct pen *pen, enum role role, con
 	pane_put_searched(ui, pen, role, name);
 }
 
-static bool is_whole(const struct call *call)
-{
-	return call_has_start(call) && call_has_end(call);
-}
-
 struct label call_label_time(const struct ui *ui, const struct call *call)
 {
 	if (!call_ticks(call))
 		return label_printf("%s", call->first_tsc == NO_TSC ? "" : "<1 stamp");
-	return label_printf("%c%s", is_whole(call) ? '~' : '>',
+	return label_printf("%c%s", call_is_whole(call) ? '~' : '>',
 			    label_duration(ui->index, call_ticks(call)).text);
 }
 
 struct label call_label_insns(const struct call *call)
 {
-	return label_printf("%s%s", is_whole(call) ? "" : ">", format_count(call_insns(call)).text);
+	return label_printf("%s%s", call_is_whole(call) ? "" : ">",
+			    format_count(call_insns(call)).text);
 }
 
 struct label call_label_size(const struct ui *ui, const struct call *call)
 {
 	if (ui->yardstick == YARDSTICK_TIME && call_ticks(call))
 		return call_label_time(ui, call);
-	return label_printf("%s%s insn%s", is_whole(call) ? "" : ">",
+	return label_printf("%s%s insn%s", call_is_whole(call) ? "" : ">",
 			    label_short_count(call_insns(call)).text,
 			    call_insns(call) == 1 ? "" : "s");
 }

@@ -76,6 +76,13 @@ void images_deinit(struct images *images)
 	free(images->origin.reference);
 }
 
+struct image *image_companion(const struct image *image, const char *prefix)
+{
+	CLEANUP(free) char *path = xasprintf("%s%s", prefix, image->path);
+	struct image *carried = images_find(image->owner, path, &image->file);
+	return carried && carried->packed.count ? carried : NULL;
+}
+
 const char *image_name(const struct image *image)
 {
 	const char *slash = strrchr(image->path, '/');

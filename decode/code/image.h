@@ -126,8 +126,8 @@ struct bytes image_bytes(struct image *image);
  * has DWARF of its own. */
 struct bytes image_debug_bytes(struct image *image);
 
-/* The recording's own copy of that file, unchecked; NULL if it has none. */
-struct image *image_carried_debug_file(const struct image *image);
+/* What the recording carries for this image under `prefix` and its path, unchecked; or NULL. */
+struct image *image_companion(const struct image *image, const char *prefix);
 
 /* In order of offset. An image may have these and no bytes, or bytes that are not ELF. */
 const struct listed_symbol *image_listed_symbols(struct image *image, size_t *count);

@@ -65,20 +65,16 @@ static struct candidates list_candidates(struct image *image, bool with_server)
 	return list;
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return (COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec)) > 0;
-}
-
 /* Packages and `cp -p` keep an old modification time, and inode numbers are reused. */
 static bool was_written_after(const struct image_source *source, struct timespec time)
 {
 	struct statx status;
-	return is_later(source->file.status.st_mtim, time) ||
+	return time_is_later(source->file.status.st_mtim, time) ||
 	       (!statx(AT_FDCWD, source->origin, 0, STATX_BTIME, &status) &&
 		status.stx_mask & STATX_BTIME &&
-		is_later((struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec },
-			 time));
+		time_is_later(
+			(struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec },
+			time));
 }
 
 /* Not the device: overlayfs and btrfs show stat another one than they show perf. */

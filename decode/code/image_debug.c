@@ -64,20 +64,13 @@ struct debug_key image_debug_key(struct image *image)
 				   facts.debuglink };
 }
 
-struct image *image_carried_debug_file(const struct image *image)
-{
-	CLEANUP(free) char *path = xasprintf(OWN_DEBUG_PREFIX "%s", image->path);
-	struct image *carried = images_find(image->owner, path, &image->file);
-	return carried && carried->packed.count ? carried : NULL;
-}
-
 void image_find_debug(struct image *image)
 {
 	/* Without the image's program headers, no offset leads to an address of the debug file. */
 	struct elf_facts code = elf_file_facts(image->code.bytes);
 	if (!code.is_elf || code.has_dwarf)
 		return;
-	struct image *carried = image_carried_debug_file(image);
+	struct image *carried = image_companion(image, OWN_DEBUG_PREFIX);
 	if (carried) {
 		struct image_source source = { .bytes = image_peek(carried) };
 		CLEANUP(error_destroy) struct error *err = check_debug(NULL, &source, &code);

@@ -8,11 +8,6 @@
 #include "decode/code/symbol_list.h"
 #include "decode/format/elf_file.h"
 
-static char *names_path(const struct image *image)
-{
-	return xasprintf("[names]%s", image->path);
-}
-
 static struct candidates list_perf_maps(const struct image *image)
 {
 	struct candidates list = { image->owner };
@@ -71,11 +66,10 @@ uint64_t image_perf_map_stamp(struct image *image)
 
 void image_find_names(struct image *image)
 {
-	CLEANUP(free) char *path = names_path(image);
-	struct image *carried = images_find(image->owner, path, &image->file);
+	struct image *carried = image_companion(image, OWN_NAMES_PREFIX);
 	if (image->listed.count)
 		; /* the loader listed them */
-	else if (carried && carried->packed.count)
+	else if (carried)
 		symbol_list_parse(&image->listed, image_peek(carried));
 	else if (image->kind == IMAGE_ANONYMOUS)
 		read_perf_map(image);
@@ -93,7 +87,7 @@ void image_write_names(struct perf_writer *writer, struct image *image, uint32_t
 		text_printf(&text, "%" PRIx64 " %" PRIx64 " %.*s\n", symbols[i].offset,
 			    symbols[i].size, (int)strcspn(symbols[i].name, "\n"), symbols[i].name);
 
-	CLEANUP(free) char *path = names_path(image);
+	CLEANUP(free) char *path = xasprintf(OWN_NAMES_PREFIX "%s", image->path);
 	if (count && strlen(path) < OWN_MAX_SIZE - sizeof(struct own_image))
 		perf_write_image(writer, number, path, image->file,
 				 (struct bytes){ (uint8_t *)text.at, text.length });

@@ -10,11 +10,6 @@ void space_add(struct space *space, const struct mapping *mapping)
 		array_add(&space->mappings, *mapping);
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int by_time_and_place(const void *left, const void *right)
 {
 	const struct mapping *a = *(struct mapping *const *)left,
@@ -46,7 +41,7 @@ static void collect_bounds(struct space *space)
 		array_add(&space->bounds, mapping->start);
 		array_add(&space->bounds, mapping->end);
 	}
-	array_sort(&space->bounds, by_value);
+	array_sort(&space->bounds, compare_u64);
 
 	size_t kept = 1;
 	array_each(bound, &space->bounds)

@@ -38,8 +38,9 @@ struct own_begin {
 	uint32_t version, reserved;
 };
 
-/* Before an image's path, this names its debug file, which has the image's `file`. */
+/* Before an image's path, these name its debug file and its perf map, which have its `file`. */
 #define OWN_DEBUG_PREFIX "[debug]"
+#define OWN_NAMES_PREFIX "[names]"
 
 /* The contents of a file. It serves each mapping record with the same path and `file`, before or
  * after it. A recorder tells two versions of one inode apart by `generation`. */

@@ -27,11 +27,6 @@ static bool has_md5(struct bytes bytes, const uint8_t *md5)
 	return !memcmp(digest, md5, MD5_SIZE);
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return (COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec)) > 0;
-}
-
 /* A copy, in a recording or a cache, does not show the binary's age. Only the original does. */
 static bool find_build_time(struct image *image, struct timespec *out)
 {
@@ -49,11 +44,11 @@ static enum source_state judge_by_time(const struct source_file *file, struct ti
 	enum { SECOND_NS = 1000000000 };
 	struct timespec built,
 		recorded = { recorded_wall_ns / SECOND_NS, recorded_wall_ns % SECOND_NS };
-	if (recorded_wall_ns && is_later(written, recorded))
+	if (recorded_wall_ns && time_is_later(written, recorded))
 		return SOURCE_NEWER;
 	if (!find_build_time(file->image, &built))
 		return SOURCE_CANNOT_TELL;
-	return is_later(written, built) ? SOURCE_NEWER : SOURCE_OLDER;
+	return time_is_later(written, built) ? SOURCE_NEWER : SOURCE_OLDER;
 }
 
 struct source_check source_check(const struct source_file *file, const char *elsewhere,
